@@ -1,0 +1,1 @@
+"""A research notebook that cannot misreport."""

@@ -1,0 +1,1 @@
+"""Rules that span records and evidence. `trialbook check` and the site build both call `audit`."""

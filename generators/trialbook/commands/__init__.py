@@ -1,0 +1,1 @@
+"""The subcommands of `trialbook`. Each imports heavy libraries only when it runs."""

@@ -1,0 +1,1 @@
+"""The eight kinds of record: their schemas, and loading and writing them."""

@@ -1,0 +1,104 @@
+"""A protocol's hash, its defaults, and its frozen versions."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import rfc8785
+
+from trialbook.records.kinds import parse_time
+from trialbook.records.record import Json, Record
+from trialbook.records.schema import field_name, protocol_schema, with_defaults
+
+if TYPE_CHECKING:
+    from trialbook.records.notebook import Notebook
+
+
+def protocol_hash(protocol: Json) -> str:
+    """RFC 8785 makes the hash blind to key order, spacing and line ends."""
+    return hashlib.sha256(rfc8785.dumps(protocol)).hexdigest()
+
+
+def complete(protocol: Json) -> Json:
+    """A copy of the protocol with every default filled in. Never hash or store it."""
+    full = with_defaults(protocol, protocol_schema())
+    if full["metrics"]:
+        for contrast in full["contrasts"]:
+            contrast.setdefault("metric", full["metrics"][0]["name"])
+    for request in full["data"]["seeds"]:
+        request.setdefault("role", "development" if full["data"]["role"] == "none" else full["data"]["role"])
+    return full
+
+
+def version_index(experiment: Record, run: Record) -> int | None:
+    """Which version the run started under, or None if the experiment has none with its hash."""
+    versions = experiment.data.get("versions", [])
+    matching = [index for index, version in enumerate(versions) if version["sha256"] == run.data["protocolSha256"]]
+    # An amendment can restore an earlier protocol, so one hash may stand for several versions.
+    in_force = [index for index in matching if parse_time(versions[index]["frozenAt"]) <= run.created]
+    return in_force[-1] if in_force else next(iter(matching), None)
+
+
+def frozen_version(experiment: Record, sha256: str) -> Json | None:
+    return next((version for version in experiment.data.get("versions", []) if version["sha256"] == sha256), None)
+
+
+def protocol_of(notebook: "Notebook", record: Record) -> Json | None:
+    """The complete protocol that a run or result is judged by, or None if it is not in the notebook."""
+    experiment = notebook.get(record.data["experiment"], "experiment")
+    if experiment is None:
+        return None
+    if experiment.upstream:  # upstream keeps only the latest text
+        return complete(experiment.data["protocol"])
+    version = frozen_version(experiment, record.data.get("protocolSha256", ""))
+    return complete(version["protocol"]) if version else None
+
+
+@dataclass(frozen=True)
+class Change:
+    field: str
+    before: Any  # None where the field was added
+    after: Any  # None where it was removed
+
+
+@dataclass(frozen=True)
+class Amendment:
+    at: str
+    reason: str
+    sha256: str | None
+    after_data: bool
+    changes: list[Change]  # empty for upstream, which keeps no earlier text
+
+
+def amendments(notebook: "Notebook", experiment: Record) -> list[Amendment]:
+    if experiment.upstream:
+        return [
+            Amendment(entry["timestamp"], entry["reason"], None, not entry["beforeControlledData"], [])
+            for entry in experiment.stored["amendments"]
+        ]
+    versions = experiment.data.get("versions", [])
+    started_under = [version_index(experiment, run) for run in notebook.runs_of(experiment)]
+    first_read = min((index for index in started_under if index is not None), default=len(versions))
+    return [
+        Amendment(
+            version["frozenAt"],
+            version.get("reason", ""),
+            version["sha256"],
+            after_data=index > first_read,
+            changes=list(differences(versions[index - 1]["protocol"], version["protocol"])),
+        )
+        for index, version in enumerate(versions[1:], start=1)
+    ]
+
+
+def differences(before: Any, after: Any, path: tuple[str | int, ...] = ()) -> Iterator[Change]:
+    if isinstance(before, dict) and isinstance(after, dict):
+        for key in before | after:
+            yield from differences(before.get(key), after.get(key), (*path, key))
+    elif isinstance(before, list) and isinstance(after, list):
+        for index in range(max(len(before), len(after))):
+            old, new = (items[index] if index < len(items) else None for items in (before, after))
+            yield from differences(old, new, (*path, index))
+    elif before != after or isinstance(before, bool) != isinstance(after, bool):
+        yield Change(field_name(path), before, after)
