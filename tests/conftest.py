@@ -27,3 +27,9 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"No test may skip in CI: {report.longrepr}"
     return report
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """Tests neither trust nor fill the user's cache of statistics and charts."""
+    os.environ["TRIALBOOK_CACHE"] = str(tmp_path_factory.mktemp("cache"))

@@ -17,6 +17,7 @@ class Notebook:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.root = folder.parent  # paths in records start here
+        self.docs = self.root / "docs"
         self.records: dict[str, Record] = {}
         self.findings: list[Finding] = []  # about files that did not load, or are misplaced
         self._links: dict[str, list[Link]] = {}

@@ -31,6 +31,20 @@ def complete(protocol: Json) -> Json:
     return full
 
 
+def verdict_requests(protocol: Json) -> list[Json]:
+    """The requests for seeds whose rows are judged: those of the data's own role, or failing that, all."""
+    requests = protocol["data"]["seeds"]
+    return [request for request in requests if request["role"] == protocol["data"]["role"]] or requests
+
+
+def planned_units(protocol: Json) -> int | None:
+    """The number of units in each arm: as stated, or else one for each leased seed."""
+    design = protocol["design"]
+    if "units" in design or design["unit"] != "seed":
+        return design.get("units")
+    return design["runs"] * sum(request["count"] for request in verdict_requests(protocol)) or None
+
+
 def version_index(experiment: Record, run: Record) -> int | None:
     """Which version the run started under, or None if the experiment has none with its hash."""
     versions = experiment.data.get("versions", [])

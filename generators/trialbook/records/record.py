@@ -24,6 +24,11 @@ class Record:
     attested: dict[str, str] = field(default_factory=dict, repr=False)
 
     @property
+    def short_id(self) -> str:
+        """The last eight digits, which name the record in any command."""
+        return self.id[-8:]
+
+    @property
     def upstream(self) -> bool:
         return self.data is not self.stored
 
@@ -37,3 +42,13 @@ class Record:
 
     def finding(self, severity: Severity, code: str, field: str, message: str, remedy: str = "") -> Finding:
         return Finding(severity, code, self.id, self.file, field, message, remedy)
+
+
+def without_blanks(value: Any) -> Any:
+    """Our format leaves out what is unknown or empty, where others write null or an empty list."""
+    if isinstance(value, list | tuple):
+        return [without_blanks(item) for item in value]
+    if isinstance(value, dict):
+        cleaned = {key: without_blanks(item) for key, item in value.items()}
+        return {key: item for key, item in cleaned.items() if item not in (None, "", [], {})}
+    return value

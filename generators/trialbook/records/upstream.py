@@ -9,10 +9,9 @@ import json
 from collections.abc import Callable
 from copy import deepcopy
 from pathlib import PurePosixPath
-from typing import Any
 
 from trialbook.records.kinds import kind_of_id
-from trialbook.records.record import Json
+from trialbook.records.record import Json, without_blanks
 
 ID_FIELDS = {
     "theory": "theoryId",
@@ -62,7 +61,7 @@ def convert(kind: str, stored: Json) -> tuple[Json, dict[str, str]]:
         data["authors"] = [{"name": actor.pop("model"), "kind": actor.pop("kind", "model")}]
     data |= _CONVERTERS[kind](rest, stored)
     free = {"metrics": data.pop("metrics")} if kind == "result" else {}
-    return _without_blanks(data | {"details": rest}) | free, attested
+    return without_blanks(data | {"details": rest}) | free, attested
 
 
 def _theory(rest: Json, stored: Json) -> Json:
@@ -220,13 +219,3 @@ def _take_ids(holder: Json, key: str) -> list[str]:
 def _time_in(record_id: str) -> str:
     stamp = record_id.split("-")[1]
     return f"{stamp[:4]}-{stamp[4:6]}-{stamp[6:11]}:{stamp[11:13]}:{stamp[13:]}"
-
-
-def _without_blanks(value: Any) -> Any:
-    """Our format leaves out what is unknown, where upstream's writes null or an empty list."""
-    if isinstance(value, list):
-        return [_without_blanks(item) for item in value]
-    if isinstance(value, dict):
-        cleaned = {key: _without_blanks(item) for key, item in value.items()}
-        return {key: item for key, item in cleaned.items() if item not in (None, "", [], {})}
-    return value

@@ -1,0 +1,3 @@
+from trialbook.cli import main
+
+main(prog_name="trialbook")

@@ -1,0 +1,50 @@
+"""The `trialbook` command."""
+
+from typing import Any
+
+import click
+
+from trialbook.commands import checking, concluding, lifecycle, new, sharing, statistics
+from trialbook.errors import UserError
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        """In the order of the work, not of the alphabet."""
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise UserError(f"{error.filename or 'A file'}: {error.strerror or error}") from error
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="trialbook")
+def main() -> None:
+    """Keep research records that cannot contradict their evidence.
+
+    Any unique prefix or suffix of an id names a record. `mkdocs build` turns the records into a site.
+    """
+
+
+for command in (
+    new.init,
+    new.new,
+    lifecycle.freeze,
+    lifecycle.amend,
+    concluding.conclude,
+    concluding.import_rows,
+    lifecycle.explain,
+    lifecycle.note,
+    lifecycle.retract,
+    checking.status,
+    checking.check,
+    statistics.compare,
+    statistics.power,
+    sharing.export,
+):
+    main.add_command(command)

@@ -1,0 +1,205 @@
+"""The one reader of rows: CSV as people really save it, JSON Lines, and JSON.
+
+Cells stay as they were written, so a seed never turns into a float and an arm called NA stays an arm.
+`numbers` converts a column when it is known to hold numbers.
+"""
+
+import csv
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from trialbook.errors import UserError
+from trialbook.files import read_json
+from trialbook.records.schema import suggestion
+
+MAX_TABLE_BYTES = 2**30
+_SEPARATORS = "\t;,|"  # on a tie the earlier wins, since a comma may be a decimal mark
+_SAMPLE_LINES = 50
+_CHUNK_ROWS = 20_000
+
+
+def read_table(path: Path, *, partial: bool = False) -> pd.DataFrame:
+    """With `partial`, the file may still be being written, and a last line without its line end is left out."""
+    try:
+        if path.stat().st_size > MAX_TABLE_BYTES:
+            raise UserError(f"{path}: it is larger than the limit of 1 GB for one file of rows. Split it.")
+        suffix = path.suffix.lower()
+        if suffix == ".json":
+            value = read_json(path)
+            table = _frame(path, enumerate(value if isinstance(value, list) else [value], 1))
+        elif suffix in (".jsonl", ".ndjson"):
+            table = _frame(path, _json_lines(path, partial))
+        else:
+            table = _read_csv(path, partial)
+    except OSError as error:
+        raise UserError(f"{path}: cannot read: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise UserError(f"{path}: it is not UTF-8 text. In a spreadsheet, save it as CSV UTF-8.") from error
+    except (csv.Error, pd.errors.ParserError) as error:
+        raise UserError(f"{path}: {str(error).strip().removeprefix('Error tokenizing data. C error: ')}") from error
+    table.attrs["file"] = str(path)
+    return table
+
+
+def _json_lines(path: Path, partial: bool) -> Iterator[tuple[int, Any]]:
+    with path.open(encoding="utf-8-sig", errors="replace" if partial else "strict") as file:
+        for number, line in enumerate(file, 1):
+            if line.strip() and (line.endswith("\n") or not partial):
+                try:
+                    yield number, json.loads(line)
+                except (ValueError, RecursionError) as error:
+                    raise UserError(f"{path}: line {number} is not JSON: {getattr(error, 'msg', error)}") from error
+
+
+def _frame(path: Path, numbered: Iterator[tuple[int, Any]]) -> pd.DataFrame:
+    """Nested objects become columns with dots in their names."""
+    frames = []
+    while chunk := list(islice(numbered, _CHUNK_ROWS)):
+        for number, row in chunk:
+            if not isinstance(row, dict):
+                raise UserError(f"{path}: row {number} is not a JSON object.")
+        rows = [dict(_flatten(row)) if dict in map(type, row.values()) else row for _, row in chunk]
+        frames.append(pd.DataFrame(rows, dtype=object))
+    return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
+
+
+def _flatten(row: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    # pandas' json_normalize would turn a column of whole numbers with a gap into floats.
+    pending = list(row.items())
+    for name, value in pending:
+        if isinstance(value, dict):
+            pending += [(f"{name}.{key}", item) for key, item in value.items()]
+        else:
+            yield name, value
+
+
+def _read_csv(path: Path, partial: bool) -> pd.DataFrame:
+    with path.open(encoding="utf-8-sig") as file:
+        sample = list(islice(file, _SAMPLE_LINES))
+        if not any(line.strip() for line in sample):
+            return pd.DataFrame()
+        if any("\0" in line for line in sample):
+            raise UserError(f"{path}: it is not UTF-8 text. In a spreadsheet, save it as CSV UTF-8.")
+        separator = max(_SEPARATORS, key=lambda mark: _regularity(sample, mark))
+        skipped = _rows_above_header(list(csv.reader(sample, delimiter=separator, skipinitialspace=True)))
+        file.seek(0)
+        cells = pd.read_csv(
+            file, sep=separator, header=None, skiprows=skipped, dtype=object, na_filter=False, skipinitialspace=True
+        )
+    if partial and not _ends_with_line_end(path):
+        cells = cells.iloc[: max(1, len(cells) - 1)]
+    grid = np.frompyfunc(str.strip, 1, 1)(cells.to_numpy())
+    header, body = grid[0], grid[1:]
+    for name, count in Counter(filter(None, header)).items():
+        if count > 1:
+            raise UserError(f"{path}: {count} columns are called {name!r}. Give each its own name.")
+    # A header that comes again is what joining shards with `cat` leaves.
+    body = body[(body != "").any(axis=1) & (body != header).any(axis=1)]
+    names = [name or f"column {index}" for index, name in enumerate(header, 1)]
+    table = pd.DataFrame(body, columns=names, dtype=object)
+    table.attrs["separator"] = separator
+    return table
+
+
+def _ends_with_line_end(path: Path) -> bool:
+    with path.open("rb") as file:
+        file.seek(-1, 2)
+        return file.read(1) in b"\r\n"
+
+
+def _regularity(lines: list[str], separator: str) -> int:
+    """How many lines this separator splits into the same number of cells."""
+    widths = Counter(len(row) for row in csv.reader(lines, delimiter=separator) if len(row) > 1)
+    return max(widths.values(), default=0)
+
+
+def _rows_above_header(rows: list[list[str]]) -> int:
+    """The header is the first row of words that fills the table's width. Titles and comments come before it."""
+    filled = [[cell.strip() for cell in row if cell.strip()] for row in rows]
+    widest = max(map(len, filled))
+
+    def likeness(index: int) -> tuple[bool, bool, bool]:
+        cells = filled[index]
+        may_be_header = len(cells) >= min(2, widest) and not (len(cells) < widest and cells[0].startswith("#"))
+        worded = not any(_STYLES["."].fullmatch(cell) or _STYLES[","].fullmatch(cell) for cell in cells)
+        return may_be_header, worded, len(cells) + (not rows[index] or not rows[index][0].strip()) >= widest
+
+    return max(range(len(rows)), key=likeness)
+
+
+def matching_columns(columns: Iterable[str], name: str) -> list[str]:
+    """The exact name; or else those that differ in letter case, or that add a prefix such as `metrics.`."""
+    names, folded = list(columns), name.casefold()
+    return (
+        [column for column in names if column == name]
+        or [column for column in names if column.casefold() == folded]
+        or [column for column in names if column.casefold().endswith(f".{folded}")]
+    )
+
+
+def column(table: pd.DataFrame, name: str) -> pd.Series:
+    found = matching_columns(table.columns, name)
+    if len(found) == 1:
+        return table[found[0]]
+    if found:
+        raise UserError(f"{table.attrs['file']}: {name!r} could be any of the columns {', '.join(found)}.")
+    listed = ", ".join(table.columns[:40]) or "none"
+    hint = suggestion(name, table.columns)
+    raise UserError(f"{table.attrs['file']}: there is no column {name!r}. The columns are: {listed}.{hint}")
+
+
+def _number_pattern(point: str, group: str) -> re.Pattern[str]:
+    whole = rf"(?:[1-9]\d{{0,2}}(?:[{group} '’\u00a0\u202f]\d{{3}})+|\d+)"
+    return re.compile(rf"[+\-−]?(?:{whole}(?:[{point}]\d*)?|[{point}]\d+)(?:[eE][+-]?\d+)?")
+
+
+_STYLES = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+_TRUTH = {"true": 1.0, "false": 0.0}
+
+
+def numbers(cells: pd.Series, decimal: str | None = None) -> np.ndarray:
+    """A column as floats, with NaN for whatever is not a finite number. True and false count as 1 and 0."""
+    values = cells.to_numpy(dtype=object)
+    plain = decimal == "." or (decimal is None and cells.attrs.get("separator") != ";")
+    try:
+        result = values.astype(np.float64) if plain else None
+    except (ValueError, TypeError, OverflowError):
+        result = None
+    if result is None:
+        decimal = decimal or _decimal_mark(cells)
+        result = np.array([_number(value, decimal) for value in values], dtype=np.float64)
+    return np.where(np.isfinite(result), result, np.nan)
+
+
+def _decimal_mark(cells: pd.Series) -> str:
+    """Refuses to guess: 1,234 is a thousand times larger in London than in Berlin."""
+    texts = [cell for cell in cells if isinstance(cell, str) and ("." in cell or "," in cell)]
+    point, comma = ([text for text in texts if _STYLES[mark].fullmatch(text)] for mark in ".,")
+    only_point, only_comma = sorted(set(point) - set(comma)), sorted(set(comma) - set(point))
+    place = f"{cells.attrs.get('file', 'the table')}: column {cells.name!r}"
+    if only_point and only_comma:
+        raise UserError(f"{place} mixes decimal marks, as in {only_point[0]!r} and {only_comma[0]!r}. Use one.")
+    if only_point or only_comma:
+        return "." if only_point else ","
+    if point and (cells.attrs.get("separator") == ";" or any("," in text for text in point)):
+        raise UserError(
+            f"{place} holds {point[0]!r}, where the mark could be a decimal mark or separate thousands. "
+            "Name the decimal mark with --decimal, or with `rows.decimal` in the protocol."
+        )
+    return "."
+
+
+def _number(value: Any, decimal: str) -> float:
+    if isinstance(value, str):
+        if not _STYLES[decimal].fullmatch(value):
+            return _TRUTH.get(value.casefold(), np.nan)
+        return float(re.sub(rf"[^\deE+\-{decimal}]", "", value.replace("−", "-")).replace(",", "."))
+    return float(value) if isinstance(value, int | float) and abs(value) < 1e308 else np.nan
