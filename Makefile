@@ -12,7 +12,7 @@ site: .venv/.installed
 serve: .venv/.installed
 	$(BIN)/mkdocs serve
 
-test: .venv/.installed-dev
+test: .venv/.installed-dev node_modules/axe-core
 	$(BIN)/pytest --numprocesses auto --dist loadfile
 
 lint: .venv/.installed-dev
@@ -30,3 +30,7 @@ $(BIN)/python:
 .venv/.installed-dev: pyproject.toml | $(BIN)/python
 	$(INSTALL) '.[dev]'
 	@touch $@ .venv/.installed
+
+# Without npm the accessibility tests are skipped, and the rest still run.
+node_modules/axe-core:
+	-npm install --silent --no-save --no-package-lock --prefix . axe-core@4

@@ -64,12 +64,15 @@ def read_json(path: Path) -> Any:
             path.read_bytes(), object_pairs_hook=_unique_keys, parse_constant=_finite, parse_float=_finite
         )
         _limit_depth(value)
+        json.dumps(value, ensure_ascii=False).encode()
     except OSError as error:
         raise BadJson(path, f"cannot read: {error.strerror}") from error
     except json.JSONDecodeError as error:
         raise BadJson(path, f"not JSON at line {error.lineno}, column {error.colno}: {error.msg}") from error
     except UnicodeDecodeError as error:
         raise BadJson(path, f"not UTF-8 at byte {error.start}: save it as UTF-8") from error
+    except UnicodeEncodeError as error:
+        raise BadJson(path, f"the escape {error.object[error.start]!a} is only half of a character") from error
     except RecursionError as error:
         raise BadJson(path, _TOO_DEEP) from error
     except ValueError as error:

@@ -29,7 +29,10 @@ with open(os.path.join(os.environ["TRIALBOOK_OUT"], "rows.csv"), "w") as file:
 
 
 def shell(folder, *command, expect=0, **environment):
-    """Run a program as a user with this environment active would, and give all that it printed."""
+    """Run a program as a user with this environment active would, and give all that it printed.
+
+    `expect` is its exit code, or None for any failure.
+    """
     done = subprocess.run(
         list(map(str, command)),
         cwd=folder,
@@ -38,7 +41,7 @@ def shell(folder, *command, expect=0, **environment):
         stderr=subprocess.STDOUT,
         encoding="utf-8",
     )
-    assert done.returncode == expect, done.stdout
+    assert done.returncode != 0 if expect is None else done.returncode == expect, done.stdout
     assert "Traceback" not in done.stdout, done.stdout
     return done.stdout
 
@@ -64,6 +67,9 @@ class Lab:
 
     def __call__(self, *arguments, expect=0):
         return trialbook(self.root, *arguments, expect=expect)
+
+    def shell(self, *command, **options):
+        return shell(self.root, *command, **options)
 
     def git(self, *arguments):
         identity = ["-c", "user.name=Tester", "-c", "user.email=tester@example.org"]

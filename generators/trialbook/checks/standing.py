@@ -119,6 +119,7 @@ def _result(audit: "Audit", result: Record) -> Standing:
     void = any(run.validity == "invalid" for run in runs) or "fail" in statuses_of(data["gates"], "validity")
     partial = data.get("problems") or any(contrast.get("problems") for contrast in data.get("contrasts", []))
     codes = {finding.code for finding in findings}
+    void = void or "protocol-edited" in codes
     return Standing(
         status="superseded" if audit.notebook.superseded(result) else "current",
         validity="invalid" if void else "partial" if partial else "valid",

@@ -20,7 +20,8 @@ def check_upstream(notebook: Notebook, record: Record) -> Iterator[Finding]:
     if record.kind in ("run", "lease") and (experiment := notebook.get(stored["experimentId"], "experiment")):
         yield from _check_quoted_hash(record, experiment)
         if stored.get("startedAt") and parse_time(stored["startedAt"]) < experiment.created:
-            message = f"It began at {stored['startedAt']}, before its experiment was created at {experiment.data['createdAt']}."
+            created = experiment.data["createdAt"]
+            message = f"It began at {stored['startedAt']}, before its experiment was created at {created}."
             yield record.finding("mark", "late-freeze", "startedAt", message)
         if record.kind == "run":
             yield from check_budget(record, experiment.data["protocol"].get("limits", {}))

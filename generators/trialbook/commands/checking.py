@@ -43,7 +43,7 @@ def check(context: click.Context, records: Path | None, as_json: bool) -> None:
         for finding in findings:
             click.secho(str(finding), fg=_COLOURS[finding.severity])
         click.echo(
-            f"{counted(len(notebook.records), 'record')}: {hashes} protocol hash{'' if hashes == 1 else 'es'} verified, "
+            f"{counted(len(notebook.records), 'record')}: {counted(hashes, 'protocol hash')} verified, "
             f"{counted(recomputed, 'result')} recomputed; "
             + ", ".join(counted(counts[severity], severity) for severity in ("error", "mark", "warning"))
         )

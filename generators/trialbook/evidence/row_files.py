@@ -28,18 +28,21 @@ def find_rows(protocol: Json, out: Path) -> dict[str, Labels]:
     for path in paths:
         task = _TASK_FOLDER.match(path)
         labels = {key: unquote(value) for key, value in task.groupdict().items() if value} if task else {}
-        name = PurePosixPath(path)
         if pattern:
             match = pattern.fullmatch(path[task.end() :] if task and labels else path) or pattern.fullmatch(path)
             if match and inside(out, path):
                 found[path] = labels | match.groupdict()
-        elif name.suffix.lower() in _TABLE_SUFFIXES and name.name not in _NEVER_ROWS and inside(out, path):
-            if not any(part.startswith(".") for part in name.parts):
-                found[path] = labels
+        elif _looks_like_rows(PurePosixPath(path)) and inside(out, path):
+            found[path] = labels
     if pattern or not protocol["metrics"]:
         return found
     # If no file has the metric, keep them all: the error about the missing column can then name what they hold.
     return {path: labels for path, labels in found.items() if _may_hold_metric(protocol, out / path)} or found
+
+
+def _looks_like_rows(path: PurePosixPath) -> bool:
+    hidden = any(part.startswith(".") for part in path.parts)
+    return path.suffix.lower() in _TABLE_SUFFIXES and path.name not in _NEVER_ROWS and not hidden
 
 
 def _file_pattern(protocol: Json) -> re.Pattern[str] | None:

@@ -51,8 +51,10 @@ def read_rows(protocol: Json, files: dict[Path, Labels]) -> Rows:
             for arm, part in _by_arm(table, labels, arms, columns.get("arm", "arm")):
                 if arm in arms:
                     _add(rows, protocol, table, labels, arm, part)
+                elif arm:
+                    rows.other_arms.add(arm)
                 else:
-                    rows.other_arms.add(arm or "(blank)")
+                    raise UserError(f"{path}: row {part.argmax() + 1} of its data has no arm.")
     return rows
 
 

@@ -33,6 +33,10 @@ def amend(notebook: Notebook, experiment: Record, reason: str) -> Json:
     return _add_version(notebook, experiment, {"reason": reason})
 
 
+def new_version(protocol: Json, **extra: str) -> Json:
+    return {"sha256": protocol_hash(protocol), "frozenAt": now(), **extra, "protocol": protocol}
+
+
 def add_note(notebook: Notebook, record: Record, text: str) -> None:
     with editing(notebook, record) as stored:
         stored.setdefault("notes", []).append({"at": now(), "text": text})
@@ -63,10 +67,9 @@ def _latest_version(experiment: Record) -> Json:
 
 
 def _add_version(notebook: Notebook, experiment: Record, extra: Json) -> Json:
-    protocol = experiment.data["protocol"]
     if faults := _unready(notebook, experiment):
         raise UserError(f"{experiment.file} is not ready to be frozen:" + "".join(f"\n  {fault}" for fault in faults))
-    version = {"sha256": protocol_hash(protocol), "frozenAt": now(), **extra, "protocol": protocol}
+    version = new_version(experiment.data["protocol"], **extra)
     with editing(notebook, experiment) as stored:
         stored.setdefault("versions", []).append(version)
     return version

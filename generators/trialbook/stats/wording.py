@@ -31,7 +31,8 @@ def readable(value: float | None, *, signed: bool = False) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 or noun.endswith("s") else "s")
+    ending = "" if count == 1 or noun.endswith("s") else "es" if noun.endswith(("sh", "ch", "x")) else "s"
+    return f"{count:,} {noun}{ending}"
 
 
 def level_text(contrast: Json) -> str:

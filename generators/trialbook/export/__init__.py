@@ -1,0 +1,1 @@
+"""A part of a notebook, packed so that a reviewer can read it and check it."""
