@@ -56,8 +56,8 @@ def conclude(experiment: str, **given: Any) -> None:
     protocol = protocol_of(notebook, result)
     assert protocol is not None
     click.echo(verdict_sentence(result.data, protocol["design"]["unit"]))
-    for label, part in (("", result.data), ("post hoc, ", result.data.get("postHoc"))):
-        for gate in part["gates"] if part else []:
+    for label, part in (("", result.data), ("post hoc, ", result.data.get("postHoc", {}))):
+        for gate in part.get("gates", []):
             seen = "attested" if "attested" in gate else f"observed {readable(gate['observed'])}"
             role = "" if gate["role"] == "deciding" else f"{gate['role']}, "
             click.echo(f"  {gate['status']:<12}  {gate_text(gate, part['contrasts'])} ({label}{role}{seen})")

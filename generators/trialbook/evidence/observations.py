@@ -94,7 +94,7 @@ def _structural_faults(
     design, expected = observations.protocol["design"], set(cases)
     noun = design["unit"]
     wanted = design.get("repeats", None if "repeat" in design else 1)
-    faults = defaultdict(set)
+    faults: defaultdict[str, set[Unit]] = defaultdict(set)
     for unit, by_case in by_unit.items():
         if unit == "":
             faults[f"rows with no {noun}"].add(unit)

@@ -8,8 +8,30 @@ from trialbook.records.notebook import Notebook
 from trialbook.records.record import Json
 
 _FORGES = r"(?:https?://|git@)?(?:[\w-]+\.)*(?:github\.(?:com|io)|gitlab\.com|bitbucket\.org|codeberg\.org|osf\.io)"
-_PROSE = ("title", "claim", "mechanism", "falsifiedIf", "evidence", "description", "outside", "summary", "action")
-_PROSE += ("limitations", "validation", "notes", "retraction", "details", "tags", "stages", "parameters", "excludedRuns")
+_PROSE: tuple[str, ...] = (
+    "title",
+    "claim",
+    "mechanism",
+    "falsifiedIf",
+    "evidence",
+    "description",
+    "outside",
+    "summary",
+    "action",
+)
+_PROSE += (
+    "limitations",
+    "validation",
+    "notes",
+    "retraction",
+    "details",
+    "tags",
+    "stages",
+    "parameters",
+    "excludedRuns",
+)
+# The lines of a log entry that name people, with any list under them.
+_CREDIT = re.compile(r"^[ \t]*(?:owner|authors?|contributors):.*\n(?:[ \t]*- .*\n)*", re.MULTILINE | re.IGNORECASE)
 # A commit's hash leads to its repository through any code search.
 _IDENTIFYING = ("authors", "registration", "url", "commit", "commits")
 
@@ -26,6 +48,9 @@ class Anonymiser:
     def text(self, text: str) -> str:
         unlinked = re.sub(rf"\[([^\]]*)\]\(\s*(?i:{self._links.pattern})[^)]*\)", r"\1", text)
         return self._names.sub("(name removed)", self._links.sub("(link removed)", unlinked))
+
+    def page(self, markdown: str) -> str:
+        return self.text(_CREDIT.sub("", markdown))
 
     def reveals(self, text: str) -> str | None:
         found = self._names.search(text) or self._links.search(text)

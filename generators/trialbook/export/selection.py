@@ -15,7 +15,10 @@ _POINTERS = {"theory": ("supersedes", "evidence"), "experiment": ("follows",), "
 
 def closure(notebook: Notebook, chosen: list[Record]) -> set[str]:
     """The chosen records and all that they rest on. An experiment never goes without its runs and results."""
-    pending = [*chosen, *(found for record in chosen if record.kind == "theory" for found in notebook.experiments_of(record))]
+    pending = [
+        *chosen,
+        *(found for record in chosen if record.kind == "theory" for found in notebook.experiments_of(record)),
+    ]
     selected: set[str] = set()
     while pending:
         record = pending.pop()
@@ -43,7 +46,9 @@ def standalone(report: Audit, record: Record, selected: set[str]) -> Json:
         held = sum(experiment.id in selected for experiment in experiments)
         if held < len(experiments):
             assessment = report.standing(record.id).assessment
-            lost.append(f"This export holds {held} of its {len(experiments)} experiments. On all of them it is {assessment}.")
+            lost.append(
+                f"This export holds {held} of its {len(experiments)} experiments. On all of them it is {assessment}."
+            )
     if record.kind == "dataset":
         readers = report.reads.readers[stored["sha256"]]
         if hidden := report.reads.outside[stored["sha256"]] + _hidden_earlier(readers, selected):

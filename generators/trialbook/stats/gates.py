@@ -57,7 +57,7 @@ def _judge(gate: Json, values: tuple[float, float] | None) -> Json:
     elif gate["statistic"] in BOUNDS:
         status = gate["unsettled"] if meets(best, gate["threshold"]) else "fail"
     else:
-        status = "inconclusive" if meets(worst, gate.get("failThreshold", gate["threshold"])) else "fail"
+        status = "inconclusive" if "failThreshold" in gate and meets(worst, gate["failThreshold"]) else "fail"
     return {"status": status, "observed": worst}
 
 
