@@ -1,0 +1,1 @@
+"""Optimisers, and the one loop that trains them all. Nothing here knows a game."""

@@ -1,0 +1,88 @@
+"""The same tasks on dask.distributed. This is the only module that imports it."""
+
+import hashlib
+import pickle
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from distributed import Client, Future, KilledWorker
+
+from playout.learn.display import say
+from playout.learn.workers import Answer, Task, Workers
+from playout.source import source_hash
+from trialbook.errors import UserError
+
+_CONNECT_SECONDS = 10
+_TASKS_PER_THREAD = 2  # one running and one waiting, which hides the network's delay
+
+
+@contextmanager
+def connect(address: str) -> Iterator["Cluster"]:
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise UserError(f"--scheduler {address}: no dask scheduler answers there ({error}).") from error
+    with client:
+        cluster = Cluster(client)
+        if not client.nthreads():
+            say(f"The scheduler at {address} has no workers yet. Waiting for one.")
+        yield cluster
+
+
+class Cluster(Workers):
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._players: dict[int, tuple[Any, Future]] = {}
+
+    def count(self) -> int:
+        return max(1, sum(self._client.nthreads().values()))
+
+    @contextmanager
+    def _session(self, function: Callable[[Any, Any], Any], deliver: Callable[[Answer], None]) -> Iterator[Any]:
+        # Holding the last session's players keeps them on the workers, for controls and elites that play again.
+        previous, self._players = self._players, {}
+        running: set[Future] = set()
+        room = _TASKS_PER_THREAD * self.count()
+
+        def answer(number: int, future: Future) -> tuple[int, Any]:
+            running.discard(future)
+            return number, _result(future)
+
+        def start(number: int, task: Task) -> None:
+            job = partial(_run, source_hash(), function, task[1])
+            future = self._client.submit(job, self._shared(task[0]), pure=False)
+            running.add(future)
+            future.add_done_callback(lambda done: deliver(partial(answer, number, done)))
+
+        try:
+            yield start, lambda: room
+        finally:
+            previous.clear()
+            if running and self._client.status == "running":
+                self._client.cancel(list(running))
+
+    def _shared(self, player: Any) -> Future:
+        """A worker fetches this once. Unlike scattered data, the scheduler can make it again if a worker dies."""
+        if id(player) not in self._players:
+            packed = pickle.dumps(player)
+            key = f"player-{hashlib.sha256(packed).hexdigest()}"
+            self._players[id(player)] = player, self._client.submit(pickle.loads, packed, key=key)
+        return self._players[id(player)][1]
+
+
+def _run(expected_source: str, function: Callable[[Any, Any], Any], argument: Any, player: Any) -> Any:
+    if source_hash() != expected_source:
+        raise UserError("A dask worker has another version of Playout than this machine. Install the same one on all.")
+    return function(player, argument)
+
+
+def _result(future: Future) -> Any:
+    advice = "Everything finished is saved: run the same command again to go on."
+    if future.status == "cancelled":
+        raise UserError(f"The dask scheduler went away or cancelled the work. {advice}")
+    try:
+        return future.result()
+    except KilledWorker as error:
+        raise UserError(f"Several dask workers died on the same task: see their logs. {advice}") from error

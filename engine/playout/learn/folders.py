@@ -1,0 +1,55 @@
+"""A folder that one process at a time works in, and the settings that its work was begun with."""
+
+import json
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from filelock import FileLock, Timeout
+
+from playout.learn.display import say
+from playout.learn.interrupts import catching_interrupts
+from trialbook.errors import UserError
+
+Settings: TypeAlias = dict[str, Any]
+
+
+@contextmanager
+def working_in(folder: Path) -> Iterator[None]:
+    """Locks the folder, clears away what a killed write left, and catches the first Ctrl-C."""
+    lock = FileLock(folder / ".lock")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire(timeout=0)
+    except Timeout as error:
+        raise UserError(f"{folder}: another process is working in this folder.") from error
+    except OSError as error:
+        raise UserError(f"{folder}: cannot write: {error.strerror}") from error
+    try:
+        for leftover in folder.glob(".*.partial"):
+            leftover.unlink()
+        with catching_interrupts():
+            yield
+    finally:
+        lock.release()
+
+
+def reconcile(
+    source: Path, saved: Settings, asked: Settings, kept: Collection[str] = (), changeable: Collection[str] = ()
+) -> Settings:
+    """The settings to resume with. Any difference is refused, unless its name is `kept` or `changeable`."""
+    asked = json.loads(json.dumps(asked))
+    differing = [name for name in asked | saved if saved.get(name) != asked.get(name)]
+
+    def shown(name: str) -> str:
+        return f"{name} is {json.dumps(saved.get(name))} there, not {json.dumps(asked.get(name))}"
+
+    if refused := [name for name in differing if name not in kept and name not in changeable]:
+        raise UserError(
+            f"{source} was made with other settings: {'; '.join(map(shown, refused))}. "
+            "Repeat those settings to go on, or use a new folder."
+        )
+    for name in differing:
+        say(f"{source}: {shown(name)}. Going on with the {'saved' if name in kept else 'new'} value.")
+    return asked | {name: saved.get(name) for name in differing if name in kept}
