@@ -21,7 +21,8 @@ def linear_trend(values: Sequence[float], level: float = 0.95) -> Trend:
     The bounds use the normal quantile and take the residuals as independent. They are too narrow for a short series
     (by 7% at 16 values, 1% at 100) and for one that wanders.
     """
-    (slope, _), covariance = np.polyfit(np.arange(len(values)), values, 1, cov=True)
+    changes = np.subtract(values, values[0])  # or rounding would find a slope in a constant series
+    (slope, _), covariance = np.polyfit(np.arange(len(values)), changes, 1, cov=True)
     error = float(np.sqrt(covariance[0, 0]))
     reach = NormalDist().inv_cdf(level) * error
     return Trend(float(slope), error, float(slope) - reach, float(slope) + reach)
