@@ -1,0 +1,1 @@
+"""Drop7: seeded games, the search, and policies."""

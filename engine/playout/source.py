@@ -1,0 +1,34 @@
+"""Fingerprints of the engine's own code."""
+
+import functools
+import hashlib
+import re
+from pathlib import Path
+
+_ROOT = Path(__file__).parents[1]
+_IMPORT = re.compile(r"^ *(?:from|import) (playout[\w.]*)(?: import (\([^)]*\)|.*))?", re.MULTILINE)
+
+
+@functools.cache
+def source_hash(file: str) -> str:
+    """Changes with a file and all of Playout that it imports, however indirectly, but not with where they are."""
+    reached, pending = set(), {Path(file)}
+    while pending:
+        reached |= pending
+        pending = {imported for path in pending for imported in _read(path)[1]} - reached
+    return hashlib.sha256(b"".join(sorted(_read(path)[0] for path in reached))).hexdigest()[:16]
+
+
+@functools.cache
+def _read(path: Path) -> tuple[bytes, list[Path]]:
+    """A file's digest, and the files of Playout that it imports."""
+    text = path.read_text(encoding="utf-8")
+    modules = set()
+    for module, names in _IMPORT.findall(text):
+        folder = _ROOT.joinpath(*module.split("."))
+        if folder.is_dir():
+            modules |= {folder / name for name in ("__init__", *re.findall(r"\w+", names))}
+        else:
+            modules.add(folder)
+    files = [file for module in modules for file in (module.with_suffix(".py"), module / "__init__.py")]
+    return hashlib.sha256(text.encode()).digest(), [file for file in files if file.is_file()]
