@@ -189,6 +189,18 @@ def multiply_add(typing: Any, left: Any, right: Any, addend: Vector) -> Any:
 
 
 @intrinsic
+def multiply_pairs(typing: Any, left: Vector, right: Vector) -> Any:
+    """Multiplies 16-bit lanes and adds each even product to the next, which gives half as many 32-bit lanes."""
+
+    def emit(code: _Emitter, *factors: ir.Value) -> ir.Value:
+        products = code.mul(*(code.sext(factor, ir.VectorType(_INT32, left.count)) for factor in factors))
+        return code.add(*(code.pick(products, products, range(first, left.count, 2)) for first in (0, 1)))
+
+    fits = left == right and left.dtype == types.int16
+    return _lowered(Vector(types.int32, left.count // 2)(left, right), emit) if fits else None
+
+
+@intrinsic
 def to(typing: Any, kind: Any, source: Any) -> Any:
     """Copies a scalar into every lane, or converts each lane of a vector. A mask becomes 0 and 1."""
     target = kind.instance_type

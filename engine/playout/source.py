@@ -27,7 +27,9 @@ def _read(path: Path) -> tuple[bytes, list[Path]]:
     for module, names in _IMPORT.findall(text):
         folder = _ROOT.joinpath(*module.split("."))
         if folder.is_dir():
-            modules |= {folder / name for name in ("__init__", *re.findall(r"\w+", names))}
+            named = [folder / name for name in re.findall(r"\w+", names)]
+            modules |= {module if module.with_suffix(".py").is_file() else folder for module in named}
+            modules |= {module for module in named if module.is_dir()}
         else:
             modules.add(folder)
     files = [file for module in modules for file in (module.with_suffix(".py"), module / "__init__.py")]

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import types
 from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.np.unsafe.ndarray import to_fixed_tuple
 
 from playout.compiled import inline, kernel
 from playout.drop7.bitboard import LANES, PLANES, SIZE, TOP_ROW, load_boards
@@ -58,6 +59,7 @@ class Weights(NamedTuple):
     next_disc_vertical_options: float = 220.0
 
 
+_TERMS = len(Weights._fields)
 _BATCH = 32
 _BYTES = Vector(types.uint8, _BATCH)
 _SHORTS = Vector(types.uint16, _BATCH)
@@ -105,10 +107,7 @@ class _Batch(NamedTuple):
 @kernel
 def evaluate(boards: np.ndarray, count: int, moves_left: int, weight_list: np.ndarray, values: np.ndarray) -> None:
     """Fills in values[board, disc in hand]."""
-    w = weight_list
-    weights = Weights(
-        w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10], w[11], w[12], w[13], w[14], w[15], w[16], w[17]
-    )  # fmt: skip
+    weights = Weights(*to_fixed_tuple(weight_list, _TERMS))
     ready, out_across, out_down = stack(_REALS, 288), stack(_REALS, 288), stack(_REALS, 288)
     for entry in range(288):  # `ready` has a border of zeros, a column wide, on each side
         ready[entry] = out_across[entry] = out_down[entry] = to(_REALS, 0)

@@ -34,7 +34,7 @@ _CHOICES = Vector(types.int64, LANES)
 class Games:
     """One game for each seed. Each `step` plays a move in every game that is still going.
 
-    `positions` and `step` deal only with those games, whose indices are `playing`. The results are indexed like `seeds`.
+    `positions` and `step` deal only with those games, whose indices are `playing`. Results are indexed like `seeds`.
     """
 
     def __init__(self, seeds: npt.ArrayLike, max_moves: int = MAX_MOVES) -> None:

@@ -20,8 +20,8 @@ class Leaf(ABC):
     def fill(self, boards: np.ndarray, wanted: np.ndarray, count: int, moves_left: int, values: np.ndarray) -> None:
         """Sets values[board, disc] for the first `count` boards, at least for each disc whose bit is in wanted[board].
 
-        The arrays have `SLACK` spare rows. Boards come in either orientation, so a leaf that is not symmetric makes them
-        canonical itself. Several threads may call at once, and a value must not depend on the rest of the batch.
+        The arrays have `SLACK` spare rows. Boards come in either orientation, so a leaf that is not symmetric makes
+        them canonical itself. Several threads may call at once, and no value may depend on the rest of the batch.
         """
 
     @abstractmethod

@@ -36,6 +36,10 @@ class Policy(ABC):
     def describe(self) -> dict[str, Any]:
         """What identifies this policy in `analysis.json`: weights by hash, and never a path."""
 
+    def warm_up(self) -> None:
+        """Runs each kernel once, so that compiling or loading it is not timed as play."""
+        play_games(self, [0], max_moves=1)
+
 
 class Centre(Policy):
     """The first legal column in centre order."""
@@ -67,6 +71,9 @@ class SearchPolicy(Policy):
     def describe(self) -> dict[str, Any]:
         return {"policy": "search", **self.search.describe()}
 
+    def warm_up(self) -> None:
+        play_games(Search(min(2, self.search.depth), leaf=self.search.leaf), [0], max_moves=1)
+
 
 class FunctionPolicy(Policy):
     """A function from a batch of positions to their columns. It sees nothing else of the games."""
@@ -81,6 +88,9 @@ class FunctionPolicy(Policy):
 
     def describe(self) -> dict[str, Any]:
         return {"policy": "python", "python": getattr(self.function, "__name__", type(self.function).__name__)}
+
+    def warm_up(self) -> None:
+        Centre().warm_up()
 
 
 PolicyLike: TypeAlias = str | Policy | Search | Callable[[Positions], npt.ArrayLike]

@@ -1,0 +1,15 @@
+"""The `playout` command."""
+
+import click
+
+from playout.commands.drop7 import drop7
+from trialbook.cli import Commands
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="trialbook")
+def main() -> None:
+    """Play seeded games very fast, and leave rows that Trialbook can check."""
+
+
+main.add_command(drop7)

@@ -1,0 +1,129 @@
+"""Plays a match on threads, into a folder. It can be killed at any moment and run again to finish."""
+
+import hashlib
+import json
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from playout.learn.display import progress_bar, say
+from playout.learn.folders import reconcile, working_in
+from playout.learn.workers import Threads
+from playout.matches.analysis import analyse, arm_timings
+from playout.matches.arms import Match
+from playout.matches.rows import Journal, Portion, format_rows, numbers_of
+from trialbook import files
+from trialbook.errors import UserError
+
+FORMAT = "playout-games-v1"  # of analysis.json, the rows beside it and the journal
+ROWS, ANALYSIS, JOURNAL = "games.jsonl", "analysis.json", "unfinished.journal"
+
+
+def default_folder(match: Match) -> Path:
+    """The same for the same match, so that running it again goes on from where it stopped."""
+    return Path("runs", f"{match.game}-{hashlib.sha256(json.dumps(match.identity()).encode()).hexdigest()[:8]}")
+
+
+def play_match(match: Match, out: Path, threads: int | None = None) -> dict[str, Any]:
+    """Writes `games.jsonl` and `analysis.json` in `out`, and returns the analysis."""
+    identity, began = {"format": FORMAT, **match.identity()}, time.monotonic()
+    with working_in(out):
+        is_new = not any((out / name).exists() for name in (ROWS, ANALYSIS, JOURNAL))
+        if is_new:
+            Journal.create(out / JOURNAL, identity | {"startedAt": _now()})
+        elif any("python" in arm.config for arm in match.arms):
+            raise UserError(f"{out} already holds games, and Python code may have changed since. Use a new folder.")
+        elif not (out / JOURNAL).exists():
+            return _finished_before(out, identity)
+
+        with (out / JOURNAL).open("r+b") as file:
+            journal, workers = Journal(out / JOURNAL, file), Threads(threads)
+            _require_same(out, journal.header, identity)
+            portions = journal.recover()
+            if portions:
+                say(f"{out}: going on from {sum(len(portion.seeds) for portion in portions):,} saved games.")
+            _play(match, workers, journal, portions)
+
+            digest = hashlib.sha256()
+            with files.atomic_file(out / ROWS) as rows_file:
+                for rows in journal.rows_in_order():
+                    digest.update(rows)
+                    rows_file.write(rows)
+        timing = {
+            "startedAt": journal.header["startedAt"],
+            "endedAt": _now(),
+            "resumed": not is_new,
+            "wallSeconds": time.monotonic() - began,  # since the last start
+            "threads": workers.count(),
+            "arms": arm_timings(match, portions),
+        }
+        analysis = identity | {"rowsSha256": digest.hexdigest()} | analyse(match, portions) | {"timing": timing}
+        files.write_json(out / ANALYSIS, analysis)
+        (out / JOURNAL).unlink()
+    return analysis
+
+
+def _play(match: Match, workers: Threads, journal: Journal, portions: list[Portion]) -> None:
+    """Plays what `portions` lacks, and adds it to them and to the journal."""
+
+    def play(arm: int, seeds: range) -> tuple[Portion, bytes]:
+        start = time.thread_time()
+        fields = match.arms[arm].play(seeds)
+        portion = Portion(arm, seeds, numbers_of(fields), time.thread_time() - start)
+        return portion, format_rows(match.arms[arm].label, seeds, fields)
+
+    list(workers.finished(lambda arm, _: arm.warm_up(), ((arm, None) for arm in match.arms)))
+    tasks = _tasks(match, list(portions), workers.count())
+    done = sum(len(portion.seeds) for portion in portions)
+    with (
+        progress_bar("game", done, len(match.arms) * len(match.seeds)) as bar,
+        closing(workers.finished(play, tasks)) as finished,
+    ):
+        for _, (portion, rows) in finished:
+            journal.add(portion, rows)
+            portions.append(portion)
+            bar.set_description(match.arms[portion.arm].label, refresh=False)
+            bar.update(len(portion.seeds))
+
+
+def _tasks(match: Match, saved: list[Portion], threads: int) -> Iterator[tuple[int, range]]:
+    """The games that are not saved yet. An arm's last tasks are smaller, so that the threads finish together."""
+    for index, arm in enumerate(match.arms):
+        played = sorted((portion.seeds for portion in saved if portion.arm == index), key=lambda seeds: seeds.start)
+        starts = [match.seeds.start, *(seeds.stop for seeds in played)]
+        stops = [*(seeds.start for seeds in played), match.seeds.stop]
+        left = len(match.seeds) - sum(map(len, played))
+        for gap in map(range, starts, stops):
+            while gap:
+                share = left if threads == 1 else max(1, left // (2 * threads), arm.in_step // 16)
+                seeds = gap[: min(arm.in_step, share)]
+                yield index, seeds
+                gap, left = gap[len(seeds) :], left - len(seeds)
+
+
+def _finished_before(out: Path, identity: dict[str, Any]) -> dict[str, Any]:
+    if not ((out / ROWS).exists() and (out / ANALYSIS).exists()):
+        raise UserError(f"{out} holds only one of {ROWS} and {ANALYSIS}. Move it away, or use a new folder.")
+    analysis = files.read_json(out / ANALYSIS)
+    _require_same(out, analysis, identity)
+    if files.sha256_of(out / ROWS) != analysis.get("rowsSha256"):
+        raise UserError(f"{out / ROWS} has changed since {ANALYSIS} was written. Use a new folder.")
+    say(f"{out} already holds this match, so nothing was played.")
+    return dict(analysis)
+
+
+def _require_same(out: Path, saved: Any, identity: dict[str, Any]) -> None:
+    if not isinstance(saved, dict) or saved.get("format") != FORMAT or not isinstance(saved.get("config"), dict):
+        raise UserError(f"{out} holds results that are not in the format {FORMAT}. Use a new folder.")
+
+    def flat(header: dict[str, Any]) -> dict[str, Any]:
+        return {name: header.get(name) for name in identity if name != "config"} | header["config"]
+
+    reconcile(out, flat(saved), flat(identity))
+
+
+def _now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
