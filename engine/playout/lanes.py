@@ -326,6 +326,17 @@ def store(typing: Any, memory: Any, index: Any, vector: Vector) -> Any:
 
 
 @intrinsic
+def prefetch(typing: Any, memory: Any, index: Any) -> Any:
+    """Starts bringing an item into the processor's cache."""
+
+    def emit(code: _Emitter, start: ir.Value, at: ir.Value) -> None:
+        address = code.address(start, memory, at, ir.IntType(8))
+        code.intrinsic("llvm.prefetch.p0", ir.VoidType(), address, _INT32(0), _INT32(3), _INT32(1))
+
+    return _lowered(types.none(memory, types.int64), emit)
+
+
+@intrinsic
 def gather(typing: Any, memory: Any, indices: Vector) -> Any:
     """`memory[indices]`. Separate loads, because the gather instruction is slower on most processors."""
     vector = Vector(memory.dtype, indices.count)

@@ -21,7 +21,7 @@ class Seed(click.ParamType):  # type: ignore[type-arg]
             seed = int(text, 16 if "x" in text else 10)
             if seed < 2**32:
                 return seed
-        self.fail(f"{value!r} is not a whole number from 0 to 0xffffffff", param, ctx)
+        return self.fail(f"{value!r} is not a whole number from 0 to 0xffffffff", param, ctx)
 
 
 play_options = options(

@@ -32,6 +32,7 @@ LANES = 8
 SLACK = 32
 PLANES = Vector(types.uint64, LANES)
 WORDS = Vector(types.uint32, LANES)
+BYTES = Vector(types.uint8, LANES)
 _COLUMNS = Vector(types.uint8, 8 * LANES)
 
 

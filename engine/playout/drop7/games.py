@@ -6,6 +6,7 @@ from numba import types
 
 from playout.compiled import inline, kernel
 from playout.drop7.bitboard import (
+    BYTES,
     CENTRE_ORDER,
     FLOOR,
     LANES,
@@ -20,14 +21,13 @@ from playout.drop7.bitboard import (
 )
 from playout.drop7.draws import K1, REAL_GAME, below, dealt_disc, mix32, mulberry32, reveal_key
 from playout.drop7.positions import Positions
-from playout.drop7.rules import drop, outcome, outcome_board, resolve, thread_queues
+from playout.drop7.rules import NO_COLUMN, drop, outcome, outcome_board, resolve, thread_queues
 from playout.lanes import Lanes, Vector, lane_numbers, load, minimum, pointer, some, store, to, where
 from trialbook.errors import UserError
 
 MAX_MOVES = 2000  # a game still alive then is censored
 
 _BLOCK = 512
-_BYTES = Vector(types.uint8, LANES)
 _CHOICES = Vector(types.int64, LANES)
 
 
@@ -121,7 +121,7 @@ class Games:
 @kernel
 def _deal_discs(seeds: np.ndarray, count: int, move: int, discs: np.ndarray) -> None:
     for first in range(0, count, LANES):
-        store(discs, first, to(_BYTES, dealt_disc(load(WORDS, seeds, first), move)))
+        store(discs, first, to(BYTES, dealt_disc(load(WORDS, seeds, first), move)))
 
 
 @kernel
@@ -142,20 +142,20 @@ def _play_move(
     """Returns the number of survivors, whose boards, seeds and indices it moves to the front in their old order."""
     queue, alive = pointer(queues, 0), 0
     for start in range(0, len(playing), _BLOCK):
-        stop, dropped = min(len(playing), start + _BLOCK), 0
+        stop, dropped = min(len(playing), start + _BLOCK), np.int64(0)
         for first in range(start, stop, LANES):
             board, seed = load_boards(boards, first), load(WORDS, seeds, first)
             column, full = minimum(to(PLANES, load(_CHOICES, choices, first)), SIZE), occupied(board) | 1 << 8 * SIZE
             refused = full >> (column << 3) & 1 != 0
             if some(refused):
                 column = where(refused, _most_central(full), column)
-            store(played, first, to(_BYTES, column))
+            store(played, first, to(BYTES, column))
             slot, disc = lane_numbers(PLANES) + first, to(PLANES, dealt_disc(seed, move))
             dropped = drop(
-                queue, dropped, board, disc, where(slot < stop, column, SIZE), reveal_key(seed, move), slot, 0
+                queue, dropped, board, disc, where(slot < stop, column, NO_COLUMN), reveal_key(seed, move), slot, 0
             )
 
-        resolve(queue, dropped, MOVES_PER_RISE - (move - 1) % MOVES_PER_RISE, REAL_GAME)
+        resolve(queue, dropped, MOVES_PER_RISE - (move - 1) % MOVES_PER_RISE, np.int64(REAL_GAME))
         for index in range(dropped):
             pointer(survivors, outcome(queue, index).slot)[0] = index  # borrowed, to put the outcomes back in order
         for slot in range(start, stop):

@@ -71,4 +71,8 @@ class FunctionLeaf(Leaf):
         values.reshape(-1)[places] = answer
 
     def describe(self) -> dict[str, Any]:
-        return {"leaf": "python", "python": getattr(self.function, "__name__", type(self.function).__name__)}
+        return {"leaf": "python", **describe_function(self.function)}
+
+
+def describe_function(function: Callable[..., Any]) -> dict[str, Any]:
+    return {"python": getattr(function, "__name__", type(function).__name__)}

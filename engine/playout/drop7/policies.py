@@ -11,9 +11,9 @@ import numpy as np
 import numpy.typing as npt
 
 from playout.drop7.games import MAX_MOVES, Games
-from playout.drop7.leaves import Leaf
+from playout.drop7.leaves import Leaf, describe_function
 from playout.drop7.positions import Positions
-from playout.drop7.search import Search
+from playout.drop7.search import Cut, Search
 from trialbook.errors import UserError
 
 
@@ -87,7 +87,7 @@ class FunctionPolicy(Policy):
         return Decisions(self.function(games.positions))
 
     def describe(self) -> dict[str, Any]:
-        return {"policy": "python", "python": getattr(self.function, "__name__", type(self.function).__name__)}
+        return {"policy": "python", **describe_function(self.function)}
 
     def warm_up(self) -> None:
         Centre().warm_up()
@@ -106,7 +106,11 @@ def as_policy(given: PolicyLike) -> Policy:
 
 def _search(name: re.Match[str], leaf: Leaf | None = None) -> Policy:
     limit = int(name["limit"]) if name["limit"] else None
-    return SearchPolicy(Search(int(name["depth"]), int(name["strata"]), leaf, limit))
+    depth, strata, widths = int(name["depth"]), int(name["strata"]), name["widths"] or ""
+    if widths and len(widths) != depth - 2:
+        raise UserError(f"{name[0]}: pruning takes a width for each ply between the first and the last of {depth}")
+    cuts = [None, *(Cut(Search(1, strata, leaf), int(width)) for width in widths)]
+    return SearchPolicy(Search(depth, strata, leaf, limit, cuts=cuts))
 
 
 def _nnue(name: re.Match[str]) -> Policy:
@@ -115,7 +119,7 @@ def _nnue(name: re.Match[str]) -> Policy:
     return _search(name, NnueLeaf(read_weights(Path(name["file"]).expanduser())))
 
 
-_SEARCH = r"-d(?P<depth>\d{1,9})s(?P<strata>\d{1,9})(?:w(?P<limit>\d{1,18}))?"
+_SEARCH = r"-d(?P<depth>\d{1,9})s(?P<strata>\d{1,9})(?:p(?P<widths>[1-7]+))?(?:w(?P<limit>\d{1,18}))?"
 _FILE = r"=(?P<file>.+)"
 
 # How each policy is shown in messages, the pattern of its name, and what makes it.

@@ -10,6 +10,7 @@ import numpy.typing as npt
 
 from playout.compiled import kernel
 from playout.drop7.bitboard import (
+    BYTES,
     CRACKED,
     LANES,
     MOVES_PER_RISE,
@@ -20,6 +21,7 @@ from playout.drop7.bitboard import (
     new_boards,
     store_boards,
 )
+from playout.lanes import store, to
 from trialbook.errors import UserError
 
 _PLANE_BITS = np.arange(4, dtype=np.uint8)
@@ -98,9 +100,18 @@ class Positions:
 
     def canonical(self) -> "Positions":
         """Each board or its mirror image, whichever has the codes that come first in reading order."""
-        boards = new_boards(len(self))
-        _make_canonical(self.boards, len(self), boards)
-        return Positions(boards, self.discs, self.moves_left)
+        return Positions(self._oriented[0], self.discs, self.moves_left)
+
+    @property
+    def mirrored(self) -> np.ndarray:
+        """(n,) bool: where `canonical` takes the mirror image."""
+        return self._oriented[1]
+
+    @cached_property
+    def _oriented(self) -> tuple[np.ndarray, np.ndarray]:
+        boards, mirrored = new_boards(len(self)), np.empty(len(self) + SLACK, np.uint8)
+        _make_canonical(self.boards, len(self), boards, mirrored)
+        return boards, mirrored[: len(self)].view(bool)
 
     def board_text(self, index: int = 0) -> str:
         """One board as 49 digits."""
@@ -113,6 +124,8 @@ def _column_bytes(boards: np.ndarray, count: int) -> np.ndarray:
 
 
 @kernel
-def _make_canonical(boards: np.ndarray, count: int, result: np.ndarray) -> None:
+def _make_canonical(boards: np.ndarray, count: int, result: np.ndarray, mirrored: np.ndarray) -> None:
     for first in range(0, count, LANES):
-        store_boards(result, first, canonical(load_boards(boards, first))[0])
+        board, flipped = canonical(load_boards(boards, first))
+        store_boards(result, first, board)
+        store(mirrored, first, to(BYTES, flipped))

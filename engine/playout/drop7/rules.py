@@ -41,6 +41,7 @@ from playout.lanes import (
     popcount,
     some,
     stack,
+    store,
     to,
     where,
 )
@@ -52,6 +53,7 @@ WAVE_POINTS = np.array([math.isqrt(49 * wave**5) for wave in range(64)], np.uint
 
 MAX_STRATA = 1024
 EVERY_SCENARIO = 0x7FFF
+NO_COLUMN = 7
 QUEUE_ROOM = 7 * MAX_STRATA  # the most moves, after forking, that one `resolve` can hold
 
 
@@ -64,7 +66,7 @@ class Moves(NamedTuple):
 
 
 _SLOT = 32
-_STUCK, _WAVES, _DRAWS, _SCENARIO = 31, 32, 40, 48
+_OVER, _WAVES, _DRAWS, _SCENARIO = 31, 32, 40, 48
 
 # A queue is a row for each word of `Moves`, and one for the discs about to pop. The odd length spreads cache sets.
 _ROW = QUEUE_ROOM + 9 * LANES
@@ -101,6 +103,11 @@ def resolve(queues: Pointer, count: int, moves_left: int, strata: int) -> int:
         while popping:
             popping, count, forking = _wave(queues, _POPPING, popping, 0, count, strata)
             popping, count, _ = _wave(queues, _FORKING, forking, popping, count, strata)
+    for first in range(0, count, LANES):
+        moves = _read(queues, _SETTLED + first)
+        store(
+            queues, _TALLIES + first, where(occupied(moves.board) == ALL_CELLS, moves.tally | 1 << _OVER, moves.tally)
+        )
     return count
 
 
@@ -114,9 +121,8 @@ class Outcome(NamedTuple):
 @inline
 def outcome(queues: Pointer, index: int) -> Outcome:
     tally = np.int64(queues[_TALLIES + index])
-    full = np.int64(occupied(outcome_board(queues, index))) == ALL_CELLS
     slot = np.int64(queues[_ORIGINS + index]) >> _SLOT
-    return Outcome(slot, tally >> _SCENARIO, tally & (1 << _STUCK) - 1, full | (tally >> _STUCK & 1 != 0))
+    return Outcome(slot, tally >> _SCENARIO, tally & (1 << _OVER) - 1, tally >> _OVER & 1 != 0)
 
 
 @inline
@@ -126,8 +132,10 @@ def outcome_board(queues: Pointer, index: int) -> Board:
 
 
 @inline
-def outcome_boards(queues: Pointer, first: int) -> Board:
-    return _read(queues, _SETTLED + first).board
+def outcome_boards(queues: Pointer, first: int) -> tuple[Board, Lanes]:
+    """A vector of boards, and the mask of those whose game is over."""
+    moves = _read(queues, _SETTLED + first)
+    return moves.board, moves.tally & 1 << _OVER != 0
 
 
 @inline
@@ -264,7 +272,7 @@ def _rise(moves: Moves) -> Moves:
         where(rises, board.fours >> 1, board.fours),
         where(rises, board.covers >> 1 | FLOOR, board.covers),
     )
-    return Moves(risen, moves.origin, where(rises, moves.tally + RISE_BONUS, moves.tally | 1 << _STUCK))
+    return Moves(risen, moves.origin, where(rises, moves.tally + RISE_BONUS, moves.tally | 1 << _OVER))
 
 
 @inline

@@ -21,7 +21,7 @@ class Arm:
     """A policy in a match."""
 
     label: str
-    config: dict[str, Any]  # all that decides its games. With a key "python", that is code, which cannot be compared
+    config: dict[str, Any]  # all that decides its games. A key "python", at any depth, marks code of the user's
     play: Callable[[range], Fields]  # called from several threads; a game must not depend on the others in its call
     in_step: int  # the most games to a call. They are saved when it returns, so it should take a few seconds at most
     warm_up: Callable[[], object] = lambda: None  # compiles, so that no game is charged for that

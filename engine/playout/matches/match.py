@@ -34,7 +34,7 @@ def play_match(match: Match, out: Path, threads: int | None = None) -> dict[str,
         is_new = not any((out / name).exists() for name in (ROWS, ANALYSIS, JOURNAL))
         if is_new:
             Journal.create(out / JOURNAL, identity | {"startedAt": _now()})
-        elif any("python" in arm.config for arm in match.arms):
+        elif '"python":' in json.dumps(identity):
             raise UserError(f"{out} already holds games, and Python code may have changed since. Use a new folder.")
         elif not (out / JOURNAL).exists():
             return _finished_before(out, identity)
