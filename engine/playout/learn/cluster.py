@@ -5,6 +5,7 @@ import pickle
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from distributed import Client, Future, KilledWorker
@@ -51,7 +52,7 @@ class Cluster(Workers):
             return number, _result(future)
 
         def start(number: int, task: Task) -> None:
-            job = partial(_run, source_hash(), function, task[1])
+            job = partial(_run, _version(), function, task[1])
             future = self._client.submit(job, self._shared(task[0]), pure=False)
             running.add(future)
             future.add_done_callback(lambda done: deliver(partial(answer, number, done)))
@@ -72,8 +73,13 @@ class Cluster(Workers):
         return self._players[id(player)][1]
 
 
+def _version() -> str:
+    """The command line reaches all of Playout's code."""
+    return source_hash(str(Path(__file__).parents[1] / "cli.py"))
+
+
 def _run(expected_source: str, function: Callable[[Any, Any], Any], argument: Any, player: Any) -> Any:
-    if source_hash() != expected_source:
+    if _version() != expected_source:
         raise UserError("A dask worker has another version of Playout than this machine. Install the same one on all.")
     return function(player, argument)
 

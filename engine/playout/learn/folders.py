@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -11,8 +12,11 @@ from filelock import FileLock, Timeout
 from playout.learn.display import say
 from playout.learn.interrupts import catching_interrupts
 from trialbook.errors import UserError
+from trialbook.files import read_json, write_json
 
 Settings: TypeAlias = dict[str, Any]
+
+_FORMAT = "playout-settings-v1"
 
 
 @contextmanager
@@ -27,12 +31,32 @@ def working_in(folder: Path) -> Iterator[None]:
     except OSError as error:
         raise UserError(f"{folder}: cannot write: {error.strerror}") from error
     try:
-        for leftover in folder.glob(".*.partial"):
-            leftover.unlink()
+        clear_partial_files(folder)
         with catching_interrupts():
             yield
     finally:
         lock.release()
+
+
+def clear_partial_files(folder: Path) -> None:
+    for leftover in folder.glob(".*.partial"):
+        leftover.unlink()
+
+
+def settings_of(plan: Any) -> Settings:
+    """A dataclass's fields, named as the command line names its options."""
+    return {name.replace("_", "-"): value for name, value in asdict(plan).items()}
+
+
+def hold_settings(folder: Path, method: str, settings: Settings, changeable: Collection[str] = ()) -> None:
+    """For resumable work that has no checkpoint: keeps its settings in the folder, and refuses others."""
+    path, header = folder / "settings.json", {"format": _FORMAT, "method": method}
+    if path.exists():
+        saved = read_json(path)
+        if not isinstance(saved, dict) or not isinstance(saved.get("settings"), dict) or saved | header != saved:
+            raise UserError(f"{path}: expected settings of {method} in the format {_FORMAT}. Use a new folder.")
+        reconcile(path, saved["settings"], settings, changeable=changeable)
+    write_json(path, header | {"settings": settings})
 
 
 def reconcile(

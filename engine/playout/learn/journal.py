@@ -39,8 +39,8 @@ class Journal:
             )
         return self._keep(kept)
 
-    def rewind_lines(self, count: int) -> list[bytes]:
-        """For a file that no checkpoint describes: keeps up to `count` whole lines."""
+    def rewind_lines(self, count: int | None = None) -> list[bytes]:
+        """For a file that no checkpoint describes: keeps its whole lines, or the first `count` of them."""
         lines = self._content().splitlines(keepends=True)[:count]
         return self._keep(b"".join(line for line in lines if line.endswith(b"\n")))
 

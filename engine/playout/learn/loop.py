@@ -66,6 +66,13 @@ class Ending:
     def interrupted(self) -> bool:
         return self.reason == INTERRUPTED
 
+    def require_result(self, folder: Path) -> None:
+        """For a caller that picks no winner from an interrupted run, or from one that never began."""
+        if self.interrupted:
+            raise Interrupted
+        if not self.rows:
+            raise UserError(f"{folder}: the {self.reason} stopped the run before its first step.")
+
 
 @contextmanager
 def open_training(
@@ -96,10 +103,11 @@ def saved_training(folder: Path, method: str) -> State:
 class Training:
     def __init__(self, folder: Path, method: str, settings: Settings, saved: State | None) -> None:
         self.folder, self.method, self.settings = folder, method, settings
+        self.resumes = saved is not None
         self._journals = {name: Journal(folder / name) for name in (PROGRESS, DETAILS)}
         self._timings = Journal(folder / TIMINGS)
         self._saved_learner = saved["learner"] if saved else None
-        self._saved_steps = saved["steps"] if saved else None
+        self._saved_steps = saved["steps"] if saved and saved["settings"] == settings else None
         marks = saved["journals"] if saved else dict.fromkeys(self._journals, EMPTY)
         self._journals[DETAILS].rewind(marks[DETAILS])
         rows = [json.loads(line) for line in self._journals[PROGRESS].rewind(marks[PROGRESS])]
@@ -124,7 +132,7 @@ class Training:
         Each progress row begins with the step's number under the name `unit`, counted from `first`. `observer` is
         given each row, between steps. `quiet` leaves the terminal to it.
         """
-        self._start(learner, unit)
+        self._start(learner, unit, quiet)
         rules, rows = [*stop, StopFile(self.folder)], self.history.rows
         limits = [limit for rule in rules if (limit := rule.last_step(self.history)) is not None]
         reason: str | None = None
@@ -145,13 +153,14 @@ class Training:
             self._save(learner)
         return Ending(reason or INTERRUPTED, rows)
 
-    def _start(self, learner: Learner, unit: str) -> None:
-        if self._saved_steps is None:
-            self._save(learner)  # so that progress.jsonl never stands without a checkpoint
-        elif self._saved_learner is not None:
+    def _start(self, learner: Learner, unit: str, quiet: bool) -> None:
+        if self._saved_learner is not None:
             learner.restore(self._saved_learner)
-            self._saved_learner = None
-            say(f"Resuming {self.folder} with {self._saved_steps:,} {unit}{'s' * (self._saved_steps != 1)} done.")
+            self._saved_learner, done = None, len(self.history.rows)
+            if not quiet:
+                say(f"Resuming {self.folder} with {done:,} {unit}{'s' * (done != 1)} done.")
+        if self._saved_steps is None:  # progress.jsonl must never stand without a checkpoint of its settings
+            self._save(learner)
 
     def _record(self, step: Row, report: Report, rules: Sequence[StopRule]) -> None:
         row = step | report.fields | ({"warnings": report.warnings} if report.warnings else {})

@@ -47,11 +47,12 @@ class Workers:
                 check_interrupt()
 
     def play(
-        self, function: Callable[[Any, Any], Iterable[Any]], players: Sequence[Any], seeds: Sequence[int]
+        self, function: Callable[[Any, Any], Iterable[Any]], players: Sequence[Any], seeds: Any
     ) -> list[list[Any]]:
         """Every player on every seed. `function(player, some_seeds)` gives one result for each seed.
 
-        The result for a seed must not depend on which others come with it.
+        `seeds` is anything with a length that can be sliced. The result for a seed must not depend on which others
+        come with it.
         """
         portions = list(_portions(len(players), len(seeds), self.count()))
         results: list[list[Any]] = [[None] * len(seeds) for _ in players]
