@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from trialbook.commands import checking, concluding, lifecycle, new, sharing, statistics
+from trialbook.commands import checking, concluding, lifecycle, new, run, sharing, statistics
 from trialbook.errors import UserError
 
 
@@ -36,6 +36,7 @@ for command in (
     new.new,
     lifecycle.freeze,
     lifecycle.amend,
+    run.run,
     concluding.conclude,
     concluding.import_rows,
     lifecycle.explain,

@@ -63,6 +63,8 @@ def _run_marks(result: Record, runs: list[Record]) -> Iterator[Finding]:
 def _check_attempts(notebook: Notebook, result: Record, experiment: Record) -> Iterator[Finding]:
     excluded = [entry["run"] for entry in result.data.get("excludedRuns", [])]
     attempts = sorted({*attempts_at(notebook, experiment), *excluded})
+    used = filter(None, (notebook.get(run_id, "run") for run_id in result.data["runs"]))
+    remembered = {earlier for run in used for earlier in run.data.get("earlierRuns", [])}
     left_out = []
     for run_id in attempts:
         run = notebook.get(run_id, "run")
@@ -70,7 +72,7 @@ def _check_attempts(notebook: Notebook, result: Record, experiment: Record) -> I
             continue
         if run_id in excluded:
             left_out.append(run)
-        elif run and run.created < result.created:
+        elif run_id in remembered or (run and run.created < result.created):
             message = f"{run_id} is a run of this experiment, and is neither used nor left out with a reason."
             yield result.finding("error", "run-not-listed", "excludedRuns", message, _conclude_again(result))
         elif not notebook.superseded(result):

@@ -100,9 +100,10 @@ def _unpaired_sample(contrast: Json, unit: str) -> str:
 
 
 def primary_contrast(result: Json) -> Json | None:
-    """The contrast of the first deciding gate that has one, or else the first contrast."""
-    deciding = (gate.get("contrast") for gate in result["gates"] if gate.get("role", "deciding") == "deciding")
-    name = next(filter(None, deciding), None)
+    """The contrast of the first gate that decided the outcome; or else of a deciding gate; or else the first."""
+    deciding = [gate for gate in result["gates"] if gate.get("role", "deciding") == "deciding"]
+    deciding.sort(key=lambda gate: gate["status"] != result["outcome"])
+    name = next((gate["contrast"] for gate in deciding if "contrast" in gate), None)
     return next((contrast for contrast in result.get("contrasts", []) if name in (None, contrast["name"])), None)
 
 

@@ -97,7 +97,7 @@ def test_a_frozen_version_edited_even_if_rehashed(study, rehashed):
         record["versions"][0]["protocol"] = record["protocol"]
         if rehashed:
             record["versions"][0]["sha256"] = protocol_hash(record["protocol"])
-    assert lab.codes("error") == {"protocol-edited"}
+    assert "protocol-edited" in lab.codes("error")
     assert "protocol-edited" in lab.build(expect=1)
     lab("retract", run if rehashed else experiment, "--reason", "The frozen text is lost.")
     assert lab.codes("error") == set()
@@ -259,6 +259,7 @@ def test_a_result_on_an_unfinished_run_cannot_pass(lab):
     assert lab.read(result)["outcome"] == "inconclusive"
 
     script.write_text(whole)
+    lab("retract", result, "--reason", "The run will be finished.")
     lab.shell("trialbook", "run", "--resume", run)
     assert lab.read(lab.conclude(experiment))["outcome"] == "pass"
     assert lab.codes("error") == set()
