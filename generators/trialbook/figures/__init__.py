@@ -1,0 +1,1 @@
+"""Figures and quoted numbers: spec -> snapshot -> chart, and references to them in prose and papers."""

@@ -1,0 +1,1 @@
+"""Running any command for an experiment, and recording what happened."""
