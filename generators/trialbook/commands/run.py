@@ -32,7 +32,7 @@ class Wrapper(click.Command):
             return super().parse_args(ctx, args[:cut])
         except click.UsageError as error:
             if cut == len(args) and (isinstance(error, click.NoSuchOption) or "extra argument" in error.message):
-                error.message = f"{error.message.rstrip('.')}. Put `--` before the command to run."
+                raise click.UsageError(f"{error.format_message()}\nPut `--` before a command to run.", ctx) from error
             raise
 
     def collect_usage_pieces(self, ctx: click.Context) -> list[str]:

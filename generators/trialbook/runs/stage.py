@@ -50,7 +50,9 @@ class Stage:
 
     def variables(self, arm: str | None = None, seed: int | None = None) -> dict[str, str]:
         """For the whole stage, or narrowed to one task."""
-        of_arm = next((entry.get("parameters", {}) for entry in self.protocol["arms"] if entry["name"] == arm), {})
+        of_arm: Json = next(
+            (entry.get("parameters", {}) for entry in self.protocol["arms"] if entry["name"] == arm), {}
+        )
         values = {
             "RUN": self.run_id,
             "STAGE": self.launch.stage,

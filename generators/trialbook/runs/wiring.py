@@ -77,7 +77,7 @@ def _no_rows_advice(stage: Stage, began: float) -> list[str]:
     if written := [path.name for path in tables if path.is_file() and path.stat().st_mtime >= began]:
         return [
             f"It wrote {listed(written)} in the current directory. To have such a file taken, put "
-            f'"rows": {{"file": "{written[0]}"}} in the protocol, or pass the script a path such as {{out}}/{written[0]}.'
+            f'"rows": {{"file": "{written[0]}"}} in the protocol, or give the script the path {{out}}/{written[0]}.'
         ]
     metric = stage.protocol["metrics"][0]["name"]
     column = rows["columns"].get(metric, metric)
