@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 from platformdirs import user_cache_path
 
 Value = TypeVar("Value")
+_DEFAULT_FOLDER = user_cache_path("trialbook")
 
 
 def cached(namespace: str, key: Any, compute: Callable[[], Value]) -> Value:
@@ -22,7 +23,7 @@ def cached(namespace: str, key: Any, compute: Callable[[], Value]) -> Value:
 
     The key should include `source_hash` of the code that computes the value.
     """
-    folder = Path(os.environ.get("TRIALBOOK_CACHE") or user_cache_path("trialbook")) / namespace
+    folder = Path(os.environ.get("TRIALBOOK_CACHE") or _DEFAULT_FOLDER, namespace)
     path = folder / hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()
     with suppress(OSError, ValueError):  # an entry that was cut short is not JSON, and is computed again
         return json.loads(path.read_bytes())[0]

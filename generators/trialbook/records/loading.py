@@ -9,7 +9,7 @@ from trialbook.records import upstream
 from trialbook.records.kinds import KINDS, kind_of_id, parse_time
 from trialbook.records.protocol_rules import experiment_faults
 from trialbook.records.record import Record
-from trialbook.records.schema import FORMATS, Fault, brief, schema_faults, schema_for, suggestion
+from trialbook.records.schema import FORMATS, Fault, brief, format_faults, suggestion
 
 
 def load_record(path: Path, root: Path) -> Record | list[Finding]:
@@ -42,7 +42,7 @@ def record_faults(stored: Any) -> list[Fault]:
         hint = suggestion(str(name), FORMATS)
         return [("format", f'Found {brief(name)}, expected a format such as "trialbook-theory-v1".{hint}')]
     kind = KINDS[FORMATS[name]]
-    faults = schema_faults(stored, schema_for(name))
+    faults = format_faults(stored, name)
     if faults or name != kind.format:
         return faults
     if kind_of_id(stored["id"]) != kind.name:

@@ -1,5 +1,6 @@
 """A folder of records, loaded and linked."""
 
+import os
 from collections import defaultdict
 from pathlib import Path
 
@@ -15,8 +16,8 @@ from trialbook.records.titles import title_of
 
 class Notebook:
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.root = folder.parent  # paths in records start here
+        self.folder = folder.resolve()
+        self.root = self.folder.parent  # paths in records start here
         self.docs = self.root / "docs"
         self.records: dict[str, Record] = {}
         self.findings: list[Finding] = []  # about files that did not load, or are misplaced
@@ -91,9 +92,14 @@ class Notebook:
         return self.folder / "artifacts" / run_id
 
     def artifact_path(self, run: Record, artifact: Json) -> Path | None:
-        """Where the retained copy belongs. None if it was not retained, or its path leads out of the run's folder."""
-        folder = inside(self.root, self.artifact_folder(run.id).relative_to(self.root).as_posix())
-        return inside(folder, artifact["path"]) if folder and artifact["retained"] else None
+        """Where the retained copy belongs. None if it was not retained, or its path has a link or `..`."""
+        if not artifact["retained"]:
+            return None
+        folder = self.artifact_folder(run.id)
+        path = folder / artifact["path"]
+        # The notebook's folder is already resolved, so any link or `..` on the way shows as a difference.
+        is_plain = "\0" not in artifact["path"] and os.path.realpath(path) == str(path)
+        return path if is_plain and path.is_relative_to(folder) else None
 
     def work_folder(self, run_id: str) -> Path:
         """A run's uncommitted working folder. Its command writes to `out` there."""
@@ -102,7 +108,7 @@ class Notebook:
 
 def load_notebook(folder: Path | str) -> Notebook:
     """Load every record. A file that is not a valid record becomes findings, so that all are reported in one pass."""
-    notebook = Notebook(Path(folder).resolve())
+    notebook = Notebook(Path(folder))
     if not notebook.folder.is_dir():
         raise UserError(f"{folder}: there is no such folder of records. `trialbook init DIR` makes a notebook.")
     # The order of KINDS puts an experiment before the runs and results that borrow its title.

@@ -1,8 +1,10 @@
 """A protocol's hash, its defaults, and its frozen versions."""
 
 import hashlib
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import rfc8785
@@ -22,13 +24,19 @@ def protocol_hash(protocol: Json) -> str:
 
 def complete(protocol: Json) -> Json:
     """A copy of the protocol with every default filled in. Never hash or store it."""
-    full = with_defaults(protocol, protocol_schema())
+    return json.loads(_completed(json.dumps(protocol)))
+
+
+@lru_cache(maxsize=4096)
+def _completed(text: str) -> str:
+    """As text, so that no caller can change what the next one gets."""
+    full = with_defaults(json.loads(text), protocol_schema())
     if full["metrics"]:
         for contrast in full["contrasts"]:
             contrast.setdefault("metric", full["metrics"][0]["name"])
     for request in full["data"]["seeds"]:
         request.setdefault("role", "development" if full["data"]["role"] == "none" else full["data"]["role"])
-    return full
+    return json.dumps(full)
 
 
 def verdict_requests(protocol: Json) -> list[Json]:

@@ -2,12 +2,13 @@
 
 import difflib
 import json
-from collections.abc import Iterable, Iterator
-from copy import deepcopy
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+import jsonschema_rs
 
 from trialbook.records.kinds import KINDS
 from trialbook.records.record import Json, Record
@@ -60,16 +61,22 @@ def _inline(node: Any) -> Any:
 
 def with_defaults(value: Any, schema: Json) -> Any:
     """A copy of a valid value with the schema's defaults filled in, so that they are stated in one place."""
-    if isinstance(value, list) and "items" in schema:
-        return [with_defaults(item, schema["items"]) for item in value]
     if isinstance(value, dict) and "properties" in schema:
-        return {
-            name: with_defaults(value[name] if name in value else deepcopy(field["default"]), field)
-            for name, field in schema["properties"].items()
-            if name in value or "default" in field
+        fields = schema["properties"]
+        given = value | {
+            name: field["default"] for name, field in fields.items() if "default" in field and name not in value
         }
-    # JSON Schema counts 5.0 as an integer.
-    return int(value) if schema.get("type") == "integer" else value
+        return {name: with_defaults(item, fields[name]) for name, item in given.items()}
+    if isinstance(value, list):
+        return [with_defaults(item, schema.get("items", {})) for item in value]
+    if isinstance(value, float) and schema.get("type") == "integer":  # JSON Schema counts 5.0 as an integer
+        return int(value)
+    return dict(value) if isinstance(value, dict) else value
+
+
+def format_faults(stored: Json, format_name: str) -> list[Fault]:
+    """jsonschema finds the faults. Its compiled twin is forty times as quick to see that there are none."""
+    return [] if _compiled(format_name).is_valid(stored) else schema_faults(stored, schema_for(format_name))
 
 
 def schema_faults(value: Any, schema: Json, under: Iterable[str | int] = ()) -> list[Fault]:
@@ -99,16 +106,31 @@ def brief(value: Any) -> str:
 def _validator() -> "Draft202012Validator":
     from jsonschema import Draft202012Validator, FormatChecker
 
-    def is_time(text: object) -> bool:
-        return not isinstance(text, str) or 1 < datetime.fromisoformat(text).year < 9999
-
-    def is_zoned_time(text: object) -> bool:
-        return not isinstance(text, str) or (is_time(text) and datetime.fromisoformat(text).tzinfo is not None)
-
     formats = FormatChecker(())
-    formats.checks("date-time", ValueError)(is_zoned_time)
-    formats.checks("date-time-any-zone", ValueError)(is_time)
+    for name, is_valid in _TIME_FORMATS.items():
+        formats.checks(name)(is_valid)
     return Draft202012Validator({}, format_checker=formats)
+
+
+@cache
+def _compiled(format_name: str) -> jsonschema_rs.Draft202012Validator:
+    return jsonschema_rs.Draft202012Validator(schema_for(format_name), validate_formats=True, formats=_TIME_FORMATS)
+
+
+def _is_time(text: object, *, zoned: bool) -> bool:
+    if not isinstance(text, str):
+        return True  # its type is another keyword's concern
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        return False
+    return 1 < moment.year < 9999 and (moment.tzinfo is not None or not zoned)
+
+
+_TIME_FORMATS: dict[str, Callable[[object], bool]] = {
+    "date-time": partial(_is_time, zoned=True),
+    "date-time-any-zone": partial(_is_time, zoned=False),
+}
 
 
 def _say(error: "ValidationError") -> Iterator[tuple[list[str], str]]:

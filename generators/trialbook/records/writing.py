@@ -73,6 +73,10 @@ def write_schemas(folder: Path) -> None:
 
 
 def _save(notebook: Notebook, kind: str, path: Path, stored: Json) -> Record:
+    try:
+        json.dumps(stored, ensure_ascii=False, allow_nan=False).encode()
+    except ValueError as error:  # bytes of another encoding, or an infinite number, typed on the command line
+        raise UserError(f"The {kind} was not saved, because JSON in UTF-8 cannot hold it: {error}") from error
     if faults := record_faults(stored):
         raise UserError(f"The {kind} was not saved:" + "".join(f"\n  {field}: {text}" for field, text in faults))
     write_json(path, stored)
