@@ -119,6 +119,12 @@ def _nnue(name: re.Match[str]) -> Policy:
     return _search(name, NnueLeaf(read_weights(Path(name["file"]).expanduser())))
 
 
+def _champion(name: re.Match[str]) -> Policy:
+    from playout.drop7.champion.player import named_search
+
+    return SearchPolicy(named_search(name["search"], name["file"]))
+
+
 _SEARCH = r"-d(?P<depth>\d{1,9})s(?P<strata>\d{1,9})(?:p(?P<widths>[1-7]+))?(?:w(?P<limit>\d{1,18}))?"
 _FILE = r"=(?P<file>.+)"
 
@@ -128,6 +134,7 @@ _POLICIES: list[tuple[str, str, Callable[[re.Match[str]], Policy]]] = [
     ("centre", "centre", lambda _: Centre()),
     ("fair-dDsN", "fair" + _SEARCH, _search),
     ("nnue-dDsN=WEIGHTS", "nnue" + _SEARCH + _FILE, _nnue),
+    ("champion[-SEARCH][=WEIGHTS]", f"champion(?:-(?P<search>[^=]+))?(?:{_FILE})?", _champion),
 ]
 
 

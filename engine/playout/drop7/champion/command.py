@@ -1,0 +1,51 @@
+"""`playout drop7 train-champion`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from playout.commands.play import Seed
+from trialbook.errors import UserError
+
+
+@click.command(context_settings={"show_default": True})
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    required=True,
+    envvar="TRIALBOOK_OUT",
+    help="The folder to fill, or to go on in.",
+)
+@click.option("--steps", type=click.IntRange(1), default=6000, help="In all, over all sittings.")
+@click.option("--games", type=click.IntRange(1, 8192), default=256, help="To a step.")
+@click.option(
+    "--first-seed",
+    type=Seed(),
+    default="0x10000000",
+    envvar="TRIALBOOK_FIRST_SEED",
+    help="The games take consecutive seeds. It also fixes the first weights.",
+)
+@click.option(
+    "--seed-count", type=click.IntRange(1), envvar="TRIALBOOK_SEED_COUNT", help="Refuse a plan that needs more seeds."
+)
+@click.option("--rate", type=click.FloatRange(0, 1, min_open=True), default=0.003, help="The first step size.")
+@click.option("--trace", type=click.FloatRange(0, 1), default=0.5, help="The λ of TD(λ).")
+@click.option("--keep-luck", is_flag=True, help="Learn from the discs that were revealed, not from their average.")
+@click.option("--messages/--no-messages", default=True, help="Whether cells hear from their neighbours and lines.")
+def train_champion(out: Path, steps: int, seed_count: int | None, **options: Any) -> None:
+    """Train the champion's network from nothing, on one core.
+
+    The same command resumes, or with more steps goes on. A file named STOP in the --out folder ends the run early.
+    """
+    from playout.drop7.champion.learner import Recipe
+    from playout.drop7.champion.training import WEIGHTS, train
+
+    recipe = Recipe(**options)
+    if seed_count and steps * recipe.games > seed_count:
+        raise UserError(f"{steps:,} steps of {recipe.games:,} games need more than the {seed_count:,} seeds given.")
+    found = train(out, recipe, steps)
+    click.echo(
+        f"{out / WEIGHTS} has learned from {found['moves']:,} moves in {found['steps']:,} steps "
+        f"({found['stoppedBy']}).\nSHA-256 {found['weightsSha256']}"
+    )
