@@ -1,5 +1,6 @@
 """The stages as `playout drop7` commands."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +16,15 @@ EXISTING = click.Path(exists=True, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
 SHOW_DEFAULTS = {"show_default": True}
 
+
+class _Rate(click.FloatRange):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        rate = super().convert(value, param, ctx)
+        return self.fail("nan is not a number.", param, ctx) if math.isnan(rate) else rate
+
+
 _DEPTH = click.IntRange(1, 10)
-_RATE = click.FloatRange(0, 10, min_open=True)
+_RATE = _Rate(0, 10, min_open=True)
 _MOST = 10**6
 
 out_option = click.option(

@@ -49,6 +49,8 @@ def distil(source: Path, out: Path, plan: Distilling, workers: Workers) -> Row:
     corpus_hash = dataset_hash(game_files(source)[0].parent)
     settings = settings_of(plan) | {"corpus": corpus_hash}
     with open_training(out, "distil", settings, changeable=("epochs", "probe-roots", "probe-depth")) as training:
+        if (done := len(training.history.rows)) > plan.epochs:
+            raise UserError(f"{out} already has {done:,} epochs, more than --epochs {plan.epochs}. Use a new folder.")
         fit = Fit(corpus, held, plan)
         ending = training.run(fit, fit.train, stop=[StepLimit(plan.epochs)], unit="epoch")
         ending.require_result(out)

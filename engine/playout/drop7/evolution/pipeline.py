@@ -12,6 +12,7 @@ import click
 from playout.drop7.evolution import evolve, stages
 from playout.drop7.evolution.screen import require_unread
 from playout.drop7.evolution.verify import engine_hash
+from playout.drop7.policies import parse_policy
 from playout.learn.display import say
 from trialbook.errors import UserError
 from trialbook.files import read_json
@@ -51,6 +52,8 @@ def run_pipeline(
     else:
         _require_held_out(prepared, earlier)
     evolve.plan_from(_plan_options(prepared["evolve"]) | {"seed_count": None})
+    for reference in prepared["screen"].options["reference"]:
+        parse_policy(reference)
 
     for name in names:
         if (name == "verify" and _is_verified(out / name)) or (due and name not in ("verify", due)):
@@ -86,10 +89,12 @@ def _parse(source: str, command: click.Command, section: dict[str, Any], folder:
     """By the stage's own command, so that a mistake in the last stage shows before the first one starts."""
     name = str(command.name)
     barred = (*_NOT_IN_A_PLAN, *(_LEASED.get(name, ()) if leased else ()))
-    known = [option.opts[0][2:] for option in command.params if isinstance(option, click.Option)]
+    known = {option.opts[0][2:]: option for option in command.params if isinstance(option, click.Option)}
     if wrong := [option for option in section if option in barred or option not in known]:
         allowed = ", ".join(option for option in known if option not in barred) or "nothing"
         raise UserError(f"{source}: {name} takes {allowed} here, and not {wrong[0]!r}.")
+    if lists := [option for option, value in section.items() if isinstance(value, list) and not known[option].multiple]:
+        raise UserError(f"{source}: {name}: {lists[0]} takes one value.")
     stand_in = [os.curdir] if name in _INPUTS else []
     try:
         context = command.make_context(name, [*stand_in, f"--out={folder}", *as_words(section)])

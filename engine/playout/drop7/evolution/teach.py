@@ -18,6 +18,7 @@ from playout.learn.folders import clear_partial_files, hold_settings, settings_o
 from playout.learn.journal import Journal, Row
 from playout.learn.loop import TIMINGS
 from playout.learn.workers import Task, Workers
+from trialbook.errors import UserError
 
 
 @dataclass(frozen=True)
@@ -33,9 +34,11 @@ class Teaching:
 def teach(out: Path, plan: Teaching, workers: Workers) -> Row:
     teacher, folder = Search(plan.depth, plan.strata), out / corpus.FOLDER
     with working_in(out):
+        seeds = seed_range(plan.first_seed, plan.games)
+        if (held := len(list(folder.glob("0x*.jsonl")))) > plan.games:
+            raise UserError(f"{folder} already holds {held:,} games, more than --games {plan.games}. Use a new folder.")
         hold_settings(out, "teach", settings_of(plan), changeable=("games", "budget"))
         clear_partial_files(folder)
-        seeds = seed_range(plan.first_seed, plan.games)
         unplayed = [seed for seed in seeds if not corpus.game_file(folder, seed).exists()]
         clock = _Clock(out / TIMINGS, plan.budget)
 

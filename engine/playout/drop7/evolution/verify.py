@@ -51,7 +51,7 @@ _TINY_EVOLUTION = Evolving(
 )
 
 
-class _Failed(Exception):
+class GateFailed(Exception):
     pass
 
 
@@ -62,31 +62,16 @@ def engine_hash() -> str:
 
 def run_gates() -> Iterator[Row]:
     """Each gate's `name`, whether it `passed`, and the `detail` of what was tried or went wrong."""
-    probe = Probe()
-    gates: dict[str, Callable[[], str]] = {
-        "features": probe.features,
-        "information": probe.information,
-        "reflection": probe.reflection,
-        "determinism": probe.determinism,
-        "legality-random-net": partial(probe.legality, nnue.initial_weights(_RANDOM_NET)),
-        "legality-zero-net": partial(probe.legality, np.zeros(nnue.WEIGHT_COUNT)),
-        "legality-huge-net": partial(probe.legality, np.full(nnue.WEIGHT_COUNT, 10_000)),
-        "finiteness": probe.finiteness,
-        "teacher-depth-3": partial(probe.teacher, 3, 6),
-        "teacher-depth-5": partial(probe.teacher, 5, 1),
-        "round-trip": probe.round_trip,
-        "resume": probe.resume,
-    }
-    for name, gate in gates.items():
+    for name, gate in Probe().gates().items():
         try:
             yield {"name": name, "passed": True, "detail": gate()}
-        except _Failed as failure:
+        except GateFailed as failure:
             yield {"name": name, "passed": False, "detail": str(failure)}
 
 
 def _require(holds: Any, otherwise: str) -> None:
     if not np.all(holds):
-        raise _Failed(otherwise)
+        raise GateFailed(otherwise)
 
 
 def _random_games() -> Iterator[Games]:
@@ -101,7 +86,7 @@ def _random_games() -> Iterator[Games]:
 
 
 class Probe:
-    """A net and some positions. Each method is a gate, which says what it tried or raises what went wrong."""
+    """A net and some positions. A gate says what it tried or raises what went wrong."""
 
     def __init__(self) -> None:
         self.weights = nnue.initial_weights(_PROBE_NET)
@@ -111,6 +96,22 @@ class Probe:
     def roots(self) -> Roots:
         seen = [game.positions for game in _random_games()]
         return Roots(*map(np.array, zip(*((one.cells[0], one.discs[0], one.moves_left) for one in seen), strict=True)))
+
+    def gates(self) -> dict[str, Callable[[], str]]:
+        return {
+            "features": self.features,
+            "information": self.information,
+            "reflection": self.reflection,
+            "determinism": self.determinism,
+            "legality-random-net": partial(self.legality, nnue.initial_weights(_RANDOM_NET)),
+            "legality-zero-net": partial(self.legality, np.zeros(nnue.WEIGHT_COUNT)),
+            "legality-huge-net": partial(self.legality, np.full(nnue.WEIGHT_COUNT, 10_000)),
+            "finiteness": self.finiteness,
+            "teacher-depth-3": partial(self.teacher, 3, 6),
+            "teacher-depth-5": partial(self.teacher, 5, 1),
+            "round-trip": self.round_trip,
+            "resume": self.resume,
+        }
 
     def features(self) -> str:
         indices = self.roots.map(nnue.features)
