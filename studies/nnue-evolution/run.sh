@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# The commands that made this study's records. From the repository's root, for each experiment in turn:
+# `run.sh register-NAME`, commit, then `run.sh NAME`. The names are first-run, continuation and published-size.
+set -euo pipefail
+export TRIALBOOK_AUTHOR=Claude TRIALBOOK_AUTHOR_KIND=model
+filing=(--approach nnue-evolution --tag drop7)
+
+# The id of the record in folder $1 whose id holds $2.
+id() { basename records/"$1"/*"$2"* .json; }
+
+# Freezes protocol $2 of this folder under title $1, once the sed script $3 has put the ids of earlier records in it.
+preregister() {
+    local draft
+    draft=$(mktemp)
+    sed "$3" "studies/nnue-evolution/$2" >"$draft"
+    trialbook freeze "$(trialbook new experiment "$1" --protocol "$draft" "${filing[@]}" "${@:4}" |
+        grep -o 'EX-[a-z0-9-]*' | head -1)"
+}
+
+case $1 in
+register-first-run)
+    trialbook new theory "${filing[@]}" --title "An evolved leaf beats the fair leaf" \
+        "A neural leaf distilled from a deeper search and then evolved on whole games scores more than the fair leaf in the same search" \
+        --mechanism "A deeper search knows more than its own leaf, and a net can copy that knowledge. Evolution then rewards what the copy cannot: the score of whole games." \
+        --falsified-if "On fresh paired games at depth 3, it scores no more than fair-d3s7."
+    preregister "Distil and evolve a neural leaf" first-run.json \
+        "1a \"theories\": [\"$(id theories an-evolved-leaf-beats)\"],"
+    ;;
+first-run)
+    playout drop7 pipeline --experiment "$(id experiments distil-and-evolve)"
+    ;;
+esac
