@@ -62,7 +62,7 @@ class Weights(NamedTuple):
 _TERMS = len(Weights._fields)
 _BATCH = 32
 _BYTES = Vector(types.uint8, _BATCH)
-_SHORTS = Vector(types.uint16, _BATCH)
+_SHORTS = Vector(types.int16, _BATCH)
 _REALS = Vector(types.float64, _BATCH // 4)  # quarter q holds boards q, q + 4, q + 8, ...
 _REAL_BITS = Vector(types.uint64, _BATCH // 4)
 _CENSUS = Vector(types.uint32, _BATCH)
@@ -279,6 +279,7 @@ def _sort(line: Pointer) -> None:
 def _add_potential(batch: _Batch, weights: Weights, cells: _Cells) -> None:
     """Adds the terms of single discs, and fills in `ready` and, for discs in lines, `out`."""
     sorted_row, lengths, ends = stack(_SHORTS, 7), stack(_BYTES, 7), stack(_BYTES, 7)
+    across, down, zeros = stack(_REALS, 4), stack(_REALS, 4), pointer(batch.ready, -4)
     lined = cells.line_across | cells.line_across << _RIGHT | cells.line_across << 2 * _RIGHT
     lined |= cells.line_down | cells.line_down << _DOWN | cells.line_down << 2 * _DOWN
     for row in range(SIZE):
@@ -291,35 +292,32 @@ def _add_potential(batch: _Batch, weights: Weights, cells: _Cells) -> None:
             column = cell >> 3
             number, key, height = batch.numbers[cell], batch.keys[cell], batch.heights[column]
             too_long, too_tall = _exceeds(lengths[column], number), _exceeds(height, number)
-            excess_across = where(too_long, lengths[column] - number - 1, _NEVER)
-            excess_down = where(too_tall, height - number - 1, _NEVER)
-
-            grow_across = _halves(to(_SHORTS, batch.growth_across[cell]))
-            grow_down = _halves(to(_SHORTS, _growth_down(number, height)))
-            shrinks_across, shrinks_down = some(too_long), some(too_tall)
-            across = down = (to(_SHORTS, 0), to(_SHORTS, 0), to(_SHORTS, 0))
-            if shrinks_across:
-                across = _shrinkage(sorted_row, key, ends[column] - number - 1, excess_across)
-            if shrinks_down:
-                down = _shrinkage(pointer(batch.sorted_columns, 8 * column), key, excess_down, excess_down)
-            dead = _indicator(too_long & too_tall & _is_low(number))
-
+            grow_across = _halves(batch.growth_across[cell])
+            grow_down = _halves(_growth_down(number, height))
+            ready = pointer(batch.ready, 4 * cell)
             for quarter in range(4):
-                out_across, out_down = _chance(grow_across, quarter), _chance(grow_down, quarter)
-                ready = _either(out_across, out_down)
-                total = multiply_add(weights.direct_potential, ready, batch.total[quarter])
-                if shrinks_across or shrinks_down:
-                    shrink_across, shrink_down = _sum_of_chances(across, quarter), _sum_of_chances(down, quarter)
-                    shrink = _either(shrink_across, shrink_down)
-                    ready = _either(ready, shrink)
-                    total = multiply_add(weights.latent_chain_potential, shrink, total)
-                    if cells.low >> cell & 1:
-                        total = multiply_add(weights.dead_low_numbers * _chance(dead, quarter), 1 - ready, total)
-                    out_across += shrink_across  # a disc cannot both grow and shrink along one line
-                    out_down += shrink_down
-                batch.total[quarter], batch.ready[4 * cell + quarter] = total, ready
-                if lined >> cell & 1:
-                    batch.out_across[4 * cell + quarter], batch.out_down[4 * cell + quarter] = out_across, out_down
+                ready[quarter] = _either(_chance(grow_across, quarter), _chance(grow_down, quarter))
+                batch.total[quarter] = multiply_add(weights.direct_potential, ready[quarter], batch.total[quarter])
+
+            if some(too_long):
+                excess = where(too_long, lengths[column] - number - 1, _NEVER)
+                _find_shrinkage(sorted_row, key, ends[column] - number - 1, excess, across)
+            if some(too_tall):
+                excess = where(too_tall, height - number - 1, _NEVER)
+                _find_shrinkage(pointer(batch.sorted_columns, 8 * column), key, excess, excess, down)
+            shrink_across, shrink_down = across if some(too_long) else zeros, down if some(too_tall) else zeros
+            if some(too_long | too_tall):
+                for quarter in range(4):
+                    shrink = _either(shrink_across[quarter], shrink_down[quarter])
+                    ready[quarter] = _either(ready[quarter], shrink)
+                    batch.total[quarter] = multiply_add(weights.latent_chain_potential, shrink, batch.total[quarter])
+                if cells.low >> cell & 1:
+                    _add_shortfall(batch, weights.dead_low_numbers, too_long & too_tall & _is_low(number), ready)
+
+            if lined >> cell & 1:
+                for quarter in range(4):  # a disc cannot both grow and shrink along one line, so these chances add up
+                    batch.out_across[4 * cell + quarter] = _chance(grow_across, quarter) + shrink_across[quarter]
+                    batch.out_down[4 * cell + quarter] = _chance(grow_down, quarter) + shrink_down[quarter]
 
 
 @inline
@@ -341,16 +339,21 @@ def _sort_runs(batch: _Batch, row: int, sorted_row: Pointer, lengths: Pointer, e
 
 
 @inline
-def _shrinkage(sorted_line: Pointer, own_key: Lanes, rank: Lanes, exponent: Lanes) -> tuple[Lanes, Lanes, Lanes]:
-    """2^-exponent times the growth of the disc at `rank` among the others in a line, as `_sum_of_chances` takes it."""
-    ranks, scale = to(_SHORTS, rank), to(_SHORTS, exponent)
-    at_rank, following = sorted_line[0], sorted_line[1]
-    for place in range(1, SIZE - 1):
-        at_rank = where(ranks == place, sorted_line[place], at_rank)
-        following = where(ranks == place, sorted_line[place + 1], following)
+def _find_shrinkage(sorted_line: Pointer, own_key: Lanes, rank: Lanes, exponent: Lanes, result: Pointer) -> None:
+    """2^-exponent times the growth of the disc that has `rank` among the others in a line."""
+    ranks = to(_SHORTS, rank)
+    odd, second_pair, third_pair = ranks << 15 < 0, ranks << 14 < 0, ranks << 13 < 0
+    even_key = where(third_pair, sorted_line[4], where(second_pair, sorted_line[2], sorted_line[0]))
+    odd_key = where(third_pair, sorted_line[5], where(second_pair, sorted_line[3], sorted_line[1]))
+    next_even_key = where(third_pair, sorted_line[6], where(second_pair, sorted_line[4], sorted_line[2]))
+    at_rank, following = where(odd, odd_key, even_key), where(odd, next_even_key, odd_key)
     key = where(own_key <= at_rank, following, at_rank)
+
+    scale = to(_SHORTS, exponent)
     sooner, later = (key >> 6) + scale, key & _NEVER
-    return _halves(sooner), _halves(later + scale), _halves(sooner + later)
+    first, second, both = _halves(sooner), _halves(later + scale), _halves(sooner + later)
+    for quarter in range(4):
+        result[quarter] = _chance(first, quarter) + _chance(second, quarter) - _chance(both, quarter)
 
 
 @inline
@@ -397,9 +400,7 @@ def _add_lines(batch: _Batch, weights: Weights, starts: int, step: int, out: Poi
         for quarter in range(4):
             best[quarter] = maximum(out[4 * cell + quarter], out[4 * (cell + step) + quarter])
         if some(pair):
-            for quarter in range(4):
-                weight = weights.adjacent_ones * _chance(_indicator(pair), quarter)
-                batch.total[quarter] = multiply_add(weight, 1 - best[quarter], batch.total[quarter])
+            _add_shortfall(batch, weights.adjacent_ones, pair, best)
         if some(line):
             surplus, at = to(_SHORTS, 0), cell + 2 * step
             while some(line):
@@ -447,7 +448,8 @@ def _either(first: Lanes, second: Lanes) -> Lanes:
 @inline
 def _halves(exponent: Lanes) -> Lanes:
     """2^-exponent, or 0 from `_NEVER` on, as the top 16 bits of a float64. The other bits are zero."""
-    return where(exponent < _NEVER, 1023 - exponent << 4, 0)
+    wide = to(_SHORTS, exponent)
+    return where(wide < _NEVER, 1023 - wide << 4, 0)
 
 
 @inline
@@ -462,11 +464,6 @@ def _chance(halves: Lanes, quarter: int) -> Lanes:
 
 
 @inline
-def _sum_of_chances(parts: tuple[Lanes, Lanes, Lanes], quarter: int) -> Lanes:
-    return _chance(parts[0], quarter) + _chance(parts[1], quarter) - _chance(parts[2], quarter)
-
-
-@inline
 def _real(counts: Lanes, quarter: int) -> Lanes:
     """Under the exponent of 2^52, the low bits of a float64 count in ones."""
     return view(_REALS, view(_REAL_BITS, counts) >> 16 * quarter & 0xFFFF | 1023 + 52 << 52) - 2.0**52
@@ -476,3 +473,11 @@ def _real(counts: Lanes, quarter: int) -> Lanes:
 def _add_count(batch: _Batch, weight: float, counts: Lanes) -> None:
     for quarter in range(4):
         batch.total[quarter] = multiply_add(weight, _real(to(_SHORTS, counts), quarter), batch.total[quarter])
+
+
+@inline
+def _add_shortfall(batch: _Batch, weight: float, mask: Lanes, chances: Pointer) -> None:
+    """Adds weight * (1 - chance) in the lanes of the mask."""
+    for quarter in range(4):
+        shortfall = multiply_add(-weight, chances[quarter], to(_REALS, weight))
+        batch.total[quarter] = multiply_add(_chance(_indicator(mask), quarter), shortfall, batch.total[quarter])

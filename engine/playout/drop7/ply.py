@@ -50,7 +50,7 @@ _FORKED = 0xFFFFFFFF  # in place of the one child of all scenarios
 
 _CHILD_BITS = 20
 _CHILD_MASK = (1 << _CHILD_BITS) - 1
-_BLOCK = 64  # nodes resolved together: enough to fill the lanes, few enough to stay in the fastest caches
+_BLOCK = 32  # nodes resolved together: enough to fill the lanes, few enough to stay in the fastest caches
 _ONE_BOARD = Vector(types.uint64, 4)
 _EDGES, _SUMS, _COUNTS = Vector(types.uint32, 8), Vector(types.float64, 8), Vector(types.int64, 8)  # a lane to a column
 
@@ -60,7 +60,7 @@ class Ply:
 
     def __init__(self, strata: int, last: bool) -> None:
         # A larger batch finds more twins, but falls out of the processor's caches. That matters less above the leaves.
-        most_children = (1 << 17) if last else (1 << 19)
+        most_children = (1 << 16) if last else (1 << 19)
         self.room = most_children // (SIZE * strata)
         self._nodes = self._children = 0
         nodes, children = self.room + SLACK, _FIRST + most_children + SLACK

@@ -65,6 +65,14 @@ class Moves(NamedTuple):
     tally: Lanes  # points; then the fields below
 
 
+class _Sizes(NamedTuple):
+    """For each cell, its column's height and its run's length, as three planes each."""
+
+    filled: Lanes
+    heights: tuple[Lanes, Lanes, Lanes]
+    lengths: tuple[Lanes, Lanes, Lanes]
+
+
 _SLOT = 32
 _OVER, _WAVES, _DRAWS, _SCENARIO = 31, 32, 40, 48
 
@@ -145,7 +153,8 @@ def _find_popping(queues: Pointer, count: int, rise_first: bool) -> tuple[int, i
         moves = _read(queues, _SETTLED + first)
         if rise_first:
             moves = _rise(moves)
-        popping, settled = _route(queues, popping, settled, moves, lane_numbers(PLANES) < count - first)
+        pops = _pops(moves.board, _measure(occupied(moves.board)))
+        popping, settled = _route(queues, popping, settled, moves, pops, lane_numbers(PLANES) < count - first)
     return popping, settled
 
 
@@ -171,7 +180,8 @@ def _wave(queues: Pointer, source: int, count: int, popping: int, settled: int, 
         tally = moves.tally + (1 << _WAVES)
         tally += popcount(pops) * (gather(WAVE_POINTS, tally >> _WAVES & 63) & 0xFFFFFFFF)
         board, fallen = _fall(board, revealed, pops)
-        tally = where(occupied(board) | fallen == 0, tally + CLEAR_BONUS, tally)
+        sizes = _measure(occupied(board) | fallen)
+        tally = where(sizes.filled == 0, tally + CLEAR_BONUS, tally)
 
         # Draws go to the revealed cells in their reading order before the fall, which keeps the order in a column.
         reveals = 0
@@ -192,20 +202,20 @@ def _wave(queues: Pointer, source: int, count: int, popping: int, settled: int, 
             for reveal in range(reveals):
                 disc = finish_draw(draws[reveal], to(WORDS, tally >> _SCENARIO), strata)
                 shown = with_disc(shown, cells[reveal], to(PLANES, disc))
-            popping, settled = _route(queues, popping, settled, Moves(shown, moves.origin, tally), live)
+            after = Moves(shown, moves.origin, tally)
+            popping, settled = _route(queues, popping, settled, after, _pops(shown, sizes), live)
     return popping, settled, forking
 
 
 @inline
-def _pops(board: Board) -> Lanes:
-    """The discs whose number is their column's height or their run's length."""
-    filled = occupied(board)
-
-    # The three bits of each column's height, from the row of its top disc.
+def _measure(filled: Lanes) -> _Sizes:
+    # A column's height follows from the row of its top disc.
     tops = filled & ~(filled << 1)
-    not_height = board.ones ^ whole_columns(tops & TOP_ROW * 0b1010101)
-    not_height |= board.twos ^ whole_columns(tops & TOP_ROW * 0b0110011)
-    not_height |= board.fours ^ whole_columns(tops & TOP_ROW * 0b0001111)
+    heights = (
+        whole_columns(tops & TOP_ROW * 0b1010101),
+        whole_columns(tops & TOP_ROW * 0b0110011),
+        whole_columns(tops & TOP_ROW * 0b0001111),
+    )
 
     # starts_k marks the cells where k filled cells in a row begin. Widened k - 1 times it covers the runs of k or
     # more, and the bits of a run's length are sums of those modulo 2, here in Horner's form.
@@ -219,9 +229,15 @@ def _pops(board: Board) -> Lanes:
     fours |= fours << 16
     twos = _widen(starts_2 ^ _widen(_widen(starts_4 ^ _widen(_widen(starts_6)))))
     ones = filled ^ twos ^ _widen(_widen(starts_3 ^ _widen(_widen(starts_5 ^ _widen(_widen(starts_7))))))
-    not_length = board.ones ^ ones | board.twos ^ twos | board.fours ^ fours
+    return _Sizes(filled, heights, (ones, twos, fours))
 
-    return filled & ~board.covers & ~(not_height & not_length)
+
+@inline
+def _pops(board: Board, sizes: _Sizes) -> Lanes:
+    """The discs whose number is their column's height or their run's length."""
+    not_height = board.ones ^ sizes.heights[0] | board.twos ^ sizes.heights[1] | board.fours ^ sizes.heights[2]
+    not_length = board.ones ^ sizes.lengths[0] | board.twos ^ sizes.lengths[1] | board.fours ^ sizes.lengths[2]
+    return sizes.filled & ~board.covers & ~(not_height & not_length)
 
 
 @inline
@@ -276,9 +292,8 @@ def _rise(moves: Moves) -> Moves:
 
 
 @inline
-def _route(queues: Pointer, popping: int, settled: int, moves: Moves, live: Lanes) -> tuple[int, int]:
+def _route(queues: Pointer, popping: int, settled: int, moves: Moves, pops: Lanes, live: Lanes) -> tuple[int, int]:
     """Sends each live move to the popping or the settled queue, and returns their new lengths."""
-    pops = _pops(moves.board)
     goes_on = live & (pops != 0)
     append(queues, _POPPING + _POPS + popping, pops, goes_on)
     return (
