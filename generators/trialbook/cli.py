@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from trialbook.commands import checking, concluding, lifecycle, new, run, sharing, statistics
+from trialbook.commands import checking, concluding, figures, lifecycle, new, run, sharing, statistics
 from trialbook.errors import UserError
 
 
@@ -40,6 +40,7 @@ for command in (
     concluding.conclude,
     concluding.import_rows,
     lifecycle.explain,
+    figures.snapshot,
     lifecycle.note,
     lifecycle.retract,
     checking.status,
@@ -47,5 +48,6 @@ for command in (
     statistics.compare,
     statistics.power,
     sharing.export,
+    figures.paper,
 ):
     main.add_command(command)

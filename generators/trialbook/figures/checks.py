@@ -26,6 +26,8 @@ from trialbook.records.notebook import Notebook
 from trialbook.records.record import Json
 from trialbook.records.schema import brief
 
+CONTRADICTIONS = ("snapshot-differs", "snapshot-stale")
+
 Fault = tuple[Severity, str, str, str]  # the severity, code, field and message
 
 
@@ -63,7 +65,7 @@ def check_owner(notebook: Notebook, owner: str) -> list[Finding]:
 
 
 class _Unverifiable(Exception):
-    """Some evidence is missing or changed, which the run's own check reports. It carries the other faults past the cache."""
+    """Evidence is missing or changed, which its run's check reports. This carries other faults past the cache."""
 
 
 def _is_excused(notebook: Notebook, owner: str, path: Path) -> bool:

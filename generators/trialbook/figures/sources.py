@@ -110,8 +110,8 @@ def _locate_file(notebook: Notebook, run: Record, source: Json) -> Located:
         absent = f"The stage {source['stage']} has left no artifact {name}"
     elif names:
         raise UserError(
-            f"{run.id} has no file {name!r}. Its files are: {', '.join(names[:_MOST_LISTED])}.{suggestion(name, names)} "
-            "If a later stage writes it, name that `stage` in the source."
+            f"{run.id} has no file {name!r}. Its files are: {', '.join(names[:_MOST_LISTED])}."
+            f"{suggestion(name, names)} If a later stage writes it, name that `stage` in the source."
         )
     else:
         absent = "The run has left no artifacts"

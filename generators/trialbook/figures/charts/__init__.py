@@ -1,0 +1,1 @@
+"""From a figure's snapshot to a drawing. Nothing here reads evidence."""

@@ -1,0 +1,196 @@
+"""What a site needs of figures: their HTML, the references in its prose, and the files to publish.
+
+An unchanged figure comes from the cache, and then neither Altair, vl-convert nor pandas is loaded.
+"""
+
+import json
+import re
+from functools import cached_property
+from pathlib import Path
+from xml.etree.ElementTree import Element
+
+from markdown.util import AtomicString
+from markupsafe import Markup, escape
+
+from trialbook.cache import cached
+from trialbook.errors import UserError
+from trialbook.figures.charts.look import theme_css
+from trialbook.figures.charts.series import names_in
+from trialbook.figures.charts.vega import library_versions, template, vega_script
+from trialbook.figures.checks import CONTRADICTIONS, check_owner
+from trialbook.figures.colours import arm_slots
+from trialbook.figures.prose import REFERENCE, References, html_of
+from trialbook.figures.references import chosen, figure_named, parse, quote
+from trialbook.figures.rendering import ASSETS, render_figure
+from trialbook.figures.result_tables import table_for
+from trialbook.figures.sources import runs_behind
+from trialbook.figures.store import fingerprint, load_figures, records_under, snapshot_path
+from trialbook.figures.templating import ROOT, record_url, render
+from trialbook.findings import Finding
+from trialbook.records.notebook import Notebook
+from trialbook.records.record import Json, Record
+
+_ASSET_FOLDER = Path(__file__).parent / "assets"
+
+
+class Figures:
+    """One for each build."""
+
+    def __init__(self, notebook: Notebook) -> None:
+        self.notebook = notebook
+        self.findings: list[Finding] = []  # about references that did not resolve
+        self.extension = References(lambda: self._current)
+        self._pages: list[PageFigures] = []
+        self._current = PageFigures(self, "", "")
+        self._rendered: dict[str, list[Json]] = {}
+
+    def page(self, url: str, file: str) -> "PageFigures":
+        """Open a page. From now on `extension` expands references for it."""
+        self._current = PageFigures(self, url, file)
+        self._pages.append(self._current)
+        return self._current
+
+    @cached_property
+    def _slots(self) -> dict[str, int]:
+        return arm_slots(self.notebook)
+
+    def rendered(self, owner: str) -> list[Json]:
+        if owner not in self._rendered:
+            self._rendered[owner] = self._render(owner)
+        return self._rendered[owner]
+
+    def _render(self, owner: str) -> list[Json]:
+        notebook = self.notebook
+        result = notebook.get(owner, "result")
+        if result:  # its names are known without reading its snapshot
+            names = [summary["arm"] for summary in result.data.get("arms", [])]
+        elif withheld := self._withheld(owner):
+            return withheld
+        else:
+            names = [name for figure in load_figures(notebook, owner) for name in names_in(figure)]
+        arms = {name: self._slots[name] for name in names if name in self._slots}
+
+        def draw() -> list[Json]:
+            if withheld := self._withheld(owner):
+                return withheld
+            return [
+                render_figure(notebook, figure, number, arms)
+                for number, figure in enumerate(load_figures(notebook, owner), 1)
+            ]
+
+        return cached("figures", [fingerprint(notebook, owner), arms, library_versions()], draw)
+
+    def _withheld(self, owner: str) -> list[Json]:
+        """A snapshot that is wrong is never drawn, even where a retraction lets the site build."""
+        if not any(finding.code in CONTRADICTIONS for finding in check_owner(self.notebook, owner)):
+            return []
+        records = [record.id for record in records_under(self.notebook, owner)]
+        return [
+            {
+                "name": None,
+                "html": render("withheld.html", owner=owner),
+                "files": {},
+                "templates": [],
+                "records": records,
+            }
+        ]
+
+    def assets(self) -> dict[str, bytes]:
+        """By their path in the site. Call it after every page."""
+        shown = [figure for page in self._pages for figure in page.shown]
+        texts = {path: text for figure in shown for path, text in figure["files"].items()}
+        if texts:
+            names = sorted({name for figure in shown for name in figure["templates"]})
+            templates = json.dumps({name: template(name) for name in names}, separators=(",", ":"))
+            texts[f"{ASSETS}/lib/vega.js"] = f"/*! Licences: vega-licences.txt */\n{vega_script()}"
+            texts[f"{ASSETS}/lib/vega-licences.txt"] = _asset("vega-licences.txt")
+            texts[f"{ASSETS}/lib/charts.js"] = f"window.trialbookCharts = {templates};\n{_asset('charts.js')}"
+        if any(page.is_used for page in self._pages):
+            texts[f"{ASSETS}/lib/figures.css"] = theme_css() + _asset("figures.css")
+        return {path: text.encode() for path, text in sorted(texts.items())}
+
+
+def _asset(name: str) -> str:
+    return (_ASSET_FOLDER / name).read_text(encoding="utf-8")
+
+
+class PageFigures:
+    def __init__(self, figures: Figures, url: str, file: str) -> None:
+        self.quoted: set[str] = set()  # the records that its references name
+        self.shown: list[Json] = []
+        self._figures, self._notebook, self._file = figures, figures.notebook, file
+        self._root = "../" * url.count("/")
+
+    @property
+    def is_used(self) -> bool:
+        return bool(self.shown or self.quoted)
+
+    @property
+    def head(self) -> Markup:
+        """Read it last, and put it before the page's content."""
+        if not self.is_used:
+            return Markup()
+        return Markup(
+            self._rooted(render("head.html", assets=ASSETS, has_charts=any(figure["files"] for figure in self.shown)))
+        )
+
+    def of_record(self, record: Record) -> Markup:
+        """The standard figures of a run, or of a result and its runs."""
+        runs = runs_behind(self._notebook, record) if record.kind == "result" else []
+        owners = [owner.id for owner in (record, *runs) if snapshot_path(self._notebook, owner.id).is_file()]
+        return Markup("".join(self._show(figure) for owner in owners for figure in self._figures.rendered(owner)))
+
+    def inline(self, text: str) -> Markup:
+        """Plain text as HTML, with its values filled in."""
+        pieces = re.split(REFERENCE, text, flags=re.DOTALL)
+        return Markup(
+            "".join(html_of(self.value(piece)) if index % 2 else escape(piece) for index, piece in enumerate(pieces))
+        )
+
+    def block(self, text: str) -> str:
+        try:
+            reference = parse(text)
+            if reference.verb == "table":
+                table = table_for(self._notebook, reference)
+                self.quoted.update(table.records)
+                return self._rooted(render("table.html", table=table, numeric=table.numeric, record_url=record_url))
+            owners, name = figure_named(self._notebook, reference.target)
+            figures = [figure for owner in owners for figure in self._figures.rendered(owner)]
+            withheld = [figure for figure in figures if figure["name"] is None]
+            figures = withheld or chosen(figures, [figure["name"] for figure in figures], name, reference.target)
+        except UserError as error:
+            return html_of(self._unresolved(text, error))
+        self.quoted.update(record for figure in figures for record in figure["records"])
+        return "<div>" + "".join(map(self._show, figures)) + "</div>"
+
+    def value(self, text: str) -> Element:
+        try:
+            reference = parse(text)
+            if reference.verb != "value":
+                raise UserError(f"A {reference.verb} needs a paragraph of its own, with a blank line on each side.")
+            found = quote(self._notebook, reference)
+        except UserError as error:
+            return self._unresolved(text, error)
+        self.quoted.add(found.record.id)
+        link = Element(
+            "a", {"class": "tb-value", "href": self._root + record_url(found.record.id), "title": found.origin}
+        )
+        link.text = AtomicString(found.text + (f" ({found.standing})" if found.standing else ""))
+        return link
+
+    def _show(self, figure: Json) -> str:
+        self.shown.append(figure)
+        return self._rooted(figure["html"])
+
+    def _rooted(self, html: str) -> str:
+        return html.replace(ROOT, self._root)
+
+    def _unresolved(self, text: str, error: UserError) -> Element:
+        written = f"{{{{ {' '.join(text.split())} }}}}"
+        remedy = "Correct the reference, or put it in backticks to show it as text."
+        finding = Finding("error", "reference-unresolved", None, self._file, written, error.message, remedy)
+        if finding not in self._figures.findings:
+            self._figures.findings.append(finding)
+        element = Element("code")
+        element.text = AtomicString(written)
+        return element
