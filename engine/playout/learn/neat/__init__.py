@@ -1,0 +1,1 @@
+"""NEAT for any game: `network` is what it evolves, and `learner` evolves it."""

@@ -1,0 +1,1 @@
+"""Snake: its rules, a scripted player, and networks that NEAT evolves to play it."""
