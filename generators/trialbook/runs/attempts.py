@@ -21,7 +21,7 @@ def next_stage(run: Record, protocol: Json) -> str:
     return next((name for name in protocol["stages"] if name not in finished), protocol["stages"][-1])
 
 
-def why_not_resumable(notebook: Notebook, run: Record) -> str | None:
+def why_not_resumable(notebook: Notebook, run: Record, *, detaching: bool = False) -> str | None:
     """The rest of a sentence that begins with the run's id."""
     protocol, state = protocol_of(notebook, run), run.data["state"]
     folder = WorkFolder(notebook.work_folder(run.id))
@@ -37,8 +37,8 @@ def why_not_resumable(notebook: Notebook, run: Record) -> str | None:
         return f"was last seen running on {launch.host}. If you know that it has stopped, add --stopped."
     if state == "running":
         return "is still running."
-    if state == "detached":
-        return f"is detached. Gather it with `trialbook run --collect {run.short_id}`."
+    if state == "detached" and not detaching:
+        return f"is detached. Gather it with `trialbook run --collect {run.short_id}`, or add --detach to submit more."
     return _spent_or_used(notebook, run, protocol)
 
 

@@ -94,7 +94,7 @@ def new_run(notebook: Notebook, experiment: Record, launch: Launch, *, again: bo
 
 @contextmanager
 def continued_run(notebook: Notebook, run: Record, asked: Launch) -> Iterator[tuple[Stage, Record]]:
-    _require_resumable(notebook, run)
+    _require_resumable(notebook, run, asked)
     protocol, folder = protocol_of(notebook, run), WorkFolder(notebook.work_folder(run.id))
     assert protocol is not None
     launch = _continued_launch(run, protocol, folder, asked)
@@ -103,7 +103,7 @@ def continued_run(notebook: Notebook, run: Record, asked: Launch) -> Iterator[tu
         with notebook_lock(notebook):
             notebook = load_notebook(notebook.folder)
             run, experiment = notebook.find(run.id), notebook.find(run.data["experiment"])
-            _require_resumable(notebook, run)
+            _require_resumable(notebook, run, asked)
             attempts.require_stage(protocol, launch.stage, attempts.next_stage(run, protocol))
             if experiment.retracted:
                 raise UserError(f"{experiment.id} was abandoned.")
@@ -120,8 +120,8 @@ def continued_run(notebook: Notebook, run: Record, asked: Launch) -> Iterator[tu
         yield stage, run
 
 
-def _require_resumable(notebook: Notebook, run: Record) -> None:
-    if obstacle := attempts.why_not_resumable(notebook, run):
+def _require_resumable(notebook: Notebook, run: Record, asked: Launch) -> None:
+    if obstacle := attempts.why_not_resumable(notebook, run, detaching=asked.detached):
         raise UserError(f"{run.id} {obstacle}")
 
 
@@ -136,14 +136,15 @@ def _continued_launch(run: Record, protocol: Json, folder: WorkFolder, asked: La
     launch = replace(
         asked, stage=due, parameters=saved.parameters | asked.parameters, datasets=asked.datasets or saved.datasets
     )
+    if saved.stage == due and asked.detached:
+        launch.shards = asked.shards or saved.shards
     if asked.command or (asked.detached and saved.stage != due):
         return launch
     if saved.stage != due or not (saved.command or asked.detached):
         raise UserError(f"The stage {due!r} needs a command: `trialbook run --resume {run.short_id} -- COMMAND`.")
     if saved.detached and not asked.detached:
         raise UserError(f"The stage {due!r} was detached. Add --detach, or give a command to run here.")
-    jobs, shards = asked.jobs or saved.jobs, asked.shards or saved.shards
-    return replace(launch, command=saved.command, directory=saved.directory, jobs=jobs, shards=shards)
+    return replace(launch, command=saved.command, directory=saved.directory, jobs=asked.jobs or saved.jobs)
 
 
 def _begun(run: Json, stage: Stage, survey: Survey, alive: ExitStack) -> Json:

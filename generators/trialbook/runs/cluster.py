@@ -94,8 +94,8 @@ def collect(notebook: Notebook, run: Record, *, partial: bool) -> bool:
         say(f"Missing: {name}")
     if ending.state == "detached":
         say(
-            f"{run.id} is still detached. Submit what is missing with the environment in "
-            f"{shown(folder.path / 'environment.sh')} and collect again, or add --partial to close it as it is."
+            f"{run.id} is still detached. Collect again once the jobs have ended, submit what is missing with "
+            f"`trialbook run --resume {run.short_id} --detach -- COMMAND`, or add --partial to close it as it is."
         )
     else:
         report_state(stage, run)
@@ -114,8 +114,10 @@ def _missing(stage: Stage) -> list[str]:
     else:
         empty = [task for task in tasks if not plain_files(task.out)]
         missing += [task.label for task in empty]
-    for task in empty:
-        task.reopen()
+    damaged = [name for name in missing if "/" in name]
+    for task in tasks:
+        if task in empty or any(f"{task.out.relative_to(stage.folder.out).as_posix()}/" in name for name in damaged):
+            task.reopen()
     return missing
 
 

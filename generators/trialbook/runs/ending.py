@@ -8,7 +8,7 @@ from trialbook.records.notebook import Notebook
 from trialbook.records.record import Json, Record
 from trialbook.records.writing import editing
 from trialbook.runs.artifacts import intact, prune, retain_output
-from trialbook.runs.folder import WorkFolder
+from trialbook.runs.folder import WorkFolder, cause_of
 from trialbook.runs.heartbeat import Heartbeat
 from trialbook.runs.redaction import Redactor
 from trialbook.runs.watchdog import Ending
@@ -25,8 +25,7 @@ def record_ending(
             artifacts = retain_output(notebook, run.id, protocol, folder.out)
     except (UserError, OSError) as error:
         artifacts = intact(notebook, run.id, artifacts)
-        cause = error.message if isinstance(error, UserError) else error.strerror
-        reason = f"{ending.reason or ''} Its files could not be retained ({cause}).".strip()
+        reason = f"{ending.reason or ''} Its files could not be retained ({cause_of(error)}).".strip()
         state = ending.state if ending.state != "completed" else "failed" if usage else "detached"
         ending = Ending(state, reason, ending.exit_code)
     folder.release_space()

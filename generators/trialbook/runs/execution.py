@@ -14,7 +14,7 @@ from contextlib import suppress
 from trialbook.errors import UserError
 from trialbook.records.kinds import now
 from trialbook.runs.adoption import Strays, shares_a_file
-from trialbook.runs.output import Log, open_log
+from trialbook.runs.output import Log, error_pipe, open_log
 from trialbook.runs.processes import adopting_orphans
 from trialbook.runs.stage import Stage
 from trialbook.runs.tasks import Task, uses
@@ -86,15 +86,16 @@ class _Execution:
             task.begin()
             strays = Strays(task)
             task.stdout.touch()
-            process = subprocess.Popen(
-                command,
-                cwd=self._stage.launch.directory,
-                env=self._stage.environment(task.arm, task.seed),
-                stdin=subprocess.DEVNULL if task.label else None,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                start_new_session=True,
-            )
+            with error_pipe(interactive=not task.label) as (errors, their_errors):
+                process = subprocess.Popen(
+                    command,
+                    cwd=self._stage.launch.directory,
+                    env=self._stage.environment(task.arm, task.seed),
+                    stdin=subprocess.DEVNULL if task.label else None,
+                    stdout=subprocess.PIPE,
+                    stderr=their_errors,
+                    start_new_session=True,
+                )
         except (OSError, UserError) as error:
             self._give_up(error, f"{command[0]} could not be started")
             return
@@ -102,7 +103,7 @@ class _Execution:
         self._watchdog.add(process.pid)
         pumps = [
             self._log.follow(process.stdout, sys.stdout, task.label, task.stdout),
-            self._log.follow(process.stderr, sys.stderr, task.label, None),
+            self._log.follow(errors, sys.stderr, task.label, None),
         ]
 
         def wait() -> None:

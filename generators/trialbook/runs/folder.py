@@ -105,6 +105,10 @@ def shown(path: Path) -> str:
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
+def cause_of(error: UserError | OSError) -> str:
+    return error.message if isinstance(error, UserError) else error.strerror or str(error)
+
+
 def say(text: str) -> None:
     """Our own words go to standard error, so that standard output is the command's alone."""
     try:

@@ -38,7 +38,7 @@ def run_here(stage: Stage, run: Record) -> None:
 def announce(stage: Stage, detail: str = "") -> None:
     parts = [
         f"stage {stage.launch.stage}" if len(stage.protocol["stages"]) > 1 else "",
-        *(f"{held['role']} seeds {SeedRange.of(held)}" for held in stage.seeds),
+        *(f"{'stand-in' if stage.smoke else held['role']} seeds {SeedRange.of(held)}" for held in stage.seeds),
         detail,
         f"files in {shown(stage.folder.out)}",
     ]

@@ -1,5 +1,6 @@
 """Passing a command's output to the terminal and the log as it comes."""
 
+import os
 import sys
 import threading
 from collections.abc import Iterator
@@ -30,7 +31,7 @@ class Log:
         kept = copy.open("wb", buffering=0) if copy else None
 
         def pump() -> None:
-            with pipe:
+            with pipe, suppress(OSError):  # a pseudo-terminal ends with an error
                 for chunk in iter(read, b""):
                     self._store(kept, chunk)
                     self._write(prefix + chunk.removesuffix(b"\n") + b"\n" if label else chunk, terminal)
@@ -62,6 +63,24 @@ class Log:
                 chunk = chunk[file.write(chunk) :]
         except OSError as error:
             self.fault = self.fault or error
+
+
+@contextmanager
+def error_pipe(*, interactive: bool) -> Iterator[tuple[IO[bytes], int]]:
+    """Our end of a command's standard error, and its own. At a terminal it gets one too, to draw its progress bars."""
+    if interactive and sys.platform != "win32" and sys.stderr.isatty():
+        import termios
+        import tty
+
+        ours, theirs = os.openpty()
+        tty.setraw(theirs)
+        termios.tcsetwinsize(theirs, termios.tcgetwinsize(sys.stderr))
+    else:
+        ours, theirs = os.pipe()
+    try:
+        yield os.fdopen(ours, "rb"), theirs
+    finally:
+        os.close(theirs)
 
 
 @contextmanager

@@ -2,18 +2,26 @@
 
 import socket
 
+from trialbook.errors import UserError
 from trialbook.records.loading import load_record
 from trialbook.records.notebook import Notebook
 from trialbook.records.protocol import protocol_of
 from trialbook.records.record import Record
 from trialbook.records.writing import notebook_lock
-from trialbook.runs.folder import WorkFolder
+from trialbook.runs.folder import WorkFolder, say
 
 
 def settle_dead_runs(notebook: Notebook) -> list[Record]:
     """Close each run that is recorded as running on this host, and whose `trialbook run` is gone."""
     running = [run for run in notebook.of_kind("run") if run.data["state"] == "running" and not run.upstream]
-    return [notebook.records[run.id] for run in running if settle_if_dead(notebook, run)]
+    settled = []
+    for run in running:
+        try:
+            if settle_if_dead(notebook, run):
+                settled.append(notebook.records[run.id])
+        except UserError as error:  # one damaged run must not block every command
+            say(f"{run.id} may have stopped, and its record could not be updated. {error.message}")
+    return settled
 
 
 def settle_if_dead(notebook: Notebook, run: Record, patience: float = 0, *, any_host: bool = False) -> bool:

@@ -34,6 +34,7 @@ _ABSOLUTE_PATH = re.compile(
 _WHOLE_PATH = re.compile(r"(?P<flag>[\w.-]+=)?(?P<path>(?:/|[A-Za-z]:[/\\])[^\n\"';=:]*)")
 # These name nobody, and hiding them would mangle ordinary words.
 _GENERIC = {"root", "user", "admin", "ubuntu", "debian", "runner", "test", "data", "python", "localhost", "main"}
+_TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl")
 _SHORTEST_NAME = 3
 _SHORTEST_SECRET = 6
 
@@ -59,13 +60,19 @@ class Redactor:
 
     def command(self, words: list[str]) -> list[str]:
         flags = ["", *(word if re.fullmatch(r"--?[\w.-]+", word) else "" for word in words)]
-        return [
-            self.text(word) if word.startswith("--") else self.value(flag, word)
-            for flag, word in zip(flags, words, strict=False)
-        ]
+        return [self._word(flag, word) for flag, word in zip(flags, words, strict=False)]
+
+    def _word(self, flag: str, word: str) -> str:
+        if flag and not word.startswith("--") and (mask := _mask_for(flag)):
+            return mask
+        setting = re.match(r"([\w.-]+)=", word)
+        # The value runs to the word's end, spaces and all, unless the word is a shell's script.
+        if setting and flag != "-c" and (mask := _mask_for(setting[1])):
+            return self.text(setting[0]) + mask
+        return self.text(word)
 
     def value(self, name: str, value: str) -> str:
-        """The value of a flag or parameter."""
+        """The value of a parameter."""
         return _mask_for(name) or self.text(value)
 
     def text(self, text: str) -> str:
@@ -76,7 +83,9 @@ class Redactor:
 
     def file_name(self, path: str) -> str:
         """A relative path. TensorBoard, for one, puts the host's name in its files' names."""
-        return self._without_names("/".join(map(self._without_secrets, path.split("/"))))
+        suffix = next(filter(path.endswith, _TABLE_SUFFIXES), "")  # it says how the file is read
+        parts = path.removesuffix(suffix).split("/")
+        return self._without_names("/".join(map(self._without_secrets, parts))) + suffix
 
     def _without_secrets(self, text: str) -> str:
         for secret in self._secrets:
@@ -93,7 +102,8 @@ class Redactor:
         text = re.sub(
             rf"(?<![\w.]){root}(?:(?P<inside>[/\\])|(?![\w.-]))", lambda at: "" if at["inside"] else ".", text
         )
-        text = re.sub(rf"(?<![\w.]){re.escape(str(Path.home()))}(?![\w.-])", "~", text)
+        if Path.home().name:  # in a container, home may be /
+            text = re.sub(rf"(?<![\w.]){re.escape(str(Path.home()))}(?![\w.-])", "~", text)
         whole = _WHOLE_PATH.fullmatch(text)
         if whole and Path(whole["path"]).parent.is_dir() and len(Path(whole["path"]).parts) > 2:  # it may hold spaces
             return f"{whole['flag'] or ''}{_last_part(whole)}"

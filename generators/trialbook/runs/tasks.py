@@ -14,7 +14,8 @@ from trialbook.runs.stage import Stage
 MOST_TASKS = 10_000
 _FORMAT = "trialbook-task-v1"
 # In `{out}.csv` the user means a file of this task, so it goes inside the folder and not beside it.
-_PLACEHOLDER = re.compile(r"\{(arm|seed|out)\}(?P<suffix>(?=[._-][\w{]))?")
+# `${seed}` is a shell's own variable.
+_PLACEHOLDER = re.compile(r"(?<!\$)\{(arm|seed|out)\}(?P<suffix>(?=[._-][\w{]))?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +85,7 @@ class Task:
 
 
 def uses(command: list[str], placeholder: str) -> bool:
-    return any(f"{{{placeholder}}}" in word for word in command)
+    return any(match[1] == placeholder for word in command for match in _PLACEHOLDER.finditer(word))
 
 
 def require_runnable(stage: Stage) -> None:

@@ -14,6 +14,7 @@ from types import FrameType
 
 import psutil
 
+from trialbook.runs.folder import say
 from trialbook.runs.heartbeat import Heartbeat
 from trialbook.runs.processes import ProcessTree, kill_all
 
@@ -118,6 +119,8 @@ class Watchdog:
             self.tree.send(signal.SIGCONT)
             return
         by_key = received == signal.SIGINT
+        if by_key and self.ending is None:
+            say(f"Stopping. The command has {GRACE_SECONDS} s to save its work; Ctrl-C again kills it.")
         ending = Ending("interrupted", f"It was stopped by {'Ctrl-C' if by_key else received.name}.")
         self.stop(ending, received if by_key else signal.SIGTERM, 0 if self.ending and by_key else GRACE_SECONDS)
 

@@ -3,9 +3,10 @@
 import re
 from pathlib import Path
 
+from trialbook.errors import UserError
 from trialbook.runs.adoption import adopt_printed_rows
 from trialbook.runs.artifacts import rows_in
-from trialbook.runs.folder import shown
+from trialbook.runs.folder import cause_of, shown
 from trialbook.runs.stage import Stage
 from trialbook.runs.tasks import Task, uses
 from trialbook.runs.watchdog import Ending
@@ -18,6 +19,17 @@ _SUBMITTERS = ("sbatch", "qsub", "bsub", "condor_submit")
 
 def gather(stage: Stage, tasks: list[Task], ending: Ending) -> tuple[Ending, list[str]]:
     """Tidy up after the tasks. Gives the ending in the light of their rows, and the tasks that are still to do."""
+    try:
+        ending = _judged_by_rows(stage, tasks, ending)
+        for task in tasks:
+            task.set_aside()
+    except (UserError, OSError) as error:
+        if ending.state == "completed":
+            ending = Ending("failed", f"Its rows could not be gathered ({cause_of(error)}).", ending.exit_code)
+    return ending, [task.label for task in tasks if task.label and not task.done]
+
+
+def _judged_by_rows(stage: Stage, tasks: list[Task], ending: Ending) -> Ending:
     if stage.is_last:
         adopt_printed_rows(stage, tasks)
     if stage.is_last and stage.protocol["metrics"] and ending.state == "completed":
@@ -26,10 +38,8 @@ def gather(stage: Stage, tasks: list[Task], ending: Ending) -> tuple[Ending, lis
             task.reopen()
         if empty:
             reason = NO_ROWS if len(empty) == len(tasks) else f"No rows came from {listed([t.label for t in empty])}."
-            ending = Ending("failed", reason, ending.exit_code)
-    for task in tasks:
-        task.set_aside()
-    return ending, [task.label for task in tasks if task.label and not task.done]
+            return Ending("failed", reason, ending.exit_code)
+    return ending
 
 
 def without_rows(stage: Stage, tasks: list[Task]) -> list[Task]:
