@@ -49,8 +49,9 @@ def sense(game: Game, readings: Any) -> None:
     nearest = min(to_fruit[LEFT], to_fruit[STRAIGHT], to_fruit[RIGHT], _NO_WAY - 1)
     share = 1 / (free_cells(game) + 2)  # the tail's last two cells count as free
     for turn in range(TURNS):
-        cell, heading, first = ahead(game, turn), game.heading + turn - STRAIGHT, turn * PER_TURN
         safe, tail = room[turn] > 0, to_tail[turn] < _NO_WAY
+        cell = ahead(game, turn) if safe else game.head  # a wall's neighbours may lie outside `free`
+        heading, first = game.heading + turn - STRAIGHT, turn * PER_TURN
         onward = is_free(game, cell + step(game, heading))
         onward += is_free(game, cell + step(game, heading - 1)) + is_free(game, cell + step(game, heading + 1))
         readings[first + SAFE] = safe
