@@ -5,6 +5,8 @@ import click
 from playout.commands.drop7 import drop7
 from playout.drop7.champion.command import train_champion
 from playout.drop7.evolution import commands as evolution
+from playout.drop7.linear import commands as linear
+from playout.drop7.panel import commands as panel
 from playout.snake.commands import snake
 from trialbook.cli import Commands
 
@@ -18,5 +20,5 @@ def main() -> None:
 main.add_command(drop7)
 main.add_command(snake)
 drop7.add_command(train_champion)
-for command in evolution.COMMANDS:
+for command in (*evolution.COMMANDS, *linear.COMMANDS, *panel.COMMANDS):
     drop7.add_command(command)

@@ -104,12 +104,12 @@ def as_policy(given: PolicyLike) -> Policy:
     return SearchPolicy(given) if isinstance(given, Search) else FunctionPolicy(given)
 
 
-def _search(name: re.Match[str], leaf: Leaf | None = None) -> Policy:
+def _search(name: re.Match[str], leaf: Leaf | None = None, prior: Any = None) -> Policy:
     limit = int(name["limit"]) if name["limit"] else None
     depth, strata, widths = int(name["depth"]), int(name["strata"]), name["widths"] or ""
     if widths and len(widths) != depth - 2:
         raise UserError(f"{name[0]}: pruning takes a width for each ply between the first and the last of {depth}")
-    cuts = [None, *(Cut(Search(1, strata, leaf), int(width)) for width in widths)]
+    cuts = [None, *(Cut(prior or Search(1, strata, leaf), int(width)) for width in widths)]
     return SearchPolicy(Search(depth, strata, leaf, limit, cuts=cuts))
 
 
@@ -117,6 +117,26 @@ def _nnue(name: re.Match[str]) -> Policy:
     from playout.drop7.nnue import NnueLeaf, read_weights
 
     return _search(name, NnueLeaf(read_weights(Path(name["file"]).expanduser())))
+
+
+def _linear(name: re.Match[str]) -> Policy:
+    from playout.drop7.linear.policies import read_policy
+
+    return read_policy(Path(name["file"]).expanduser())
+
+
+def _reweighted(name: re.Match[str]) -> Policy:
+    from playout.drop7.linear.policies import read_leaf
+
+    return _search(name, read_leaf(Path(name["file"]).expanduser()))
+
+
+def _pruned(name: re.Match[str]) -> Policy:
+    from playout.drop7.panel.priors import read_prior
+
+    if not name["widths"]:
+        raise UserError(f"{name[0]}: a prior needs widths to prune to, as in pruned-d4s7p33=PRIOR")
+    return _search(name, prior=read_prior(Path(name["file"]).expanduser()))
 
 
 def _champion(name: re.Match[str]) -> Policy:
@@ -134,6 +154,9 @@ _POLICIES: list[tuple[str, str, Callable[[re.Match[str]], Policy]]] = [
     ("centre", "centre", lambda _: Centre()),
     ("fair-dDsN", "fair" + _SEARCH, _search),
     ("nnue-dDsN=WEIGHTS", "nnue" + _SEARCH + _FILE, _nnue),
+    ("linear=WEIGHTS", "linear" + _FILE, _linear),
+    ("fair-dDsN=WEIGHTS", "fair" + _SEARCH + _FILE, _reweighted),
+    ("pruned-dDsNpWIDTHS=PRIOR", "pruned" + _SEARCH + _FILE, _pruned),
     ("champion[-SEARCH][=WEIGHTS]", f"champion(?:-(?P<search>[^=]+))?(?:{_FILE})?", _champion),
 ]
 

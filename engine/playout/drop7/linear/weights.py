@@ -1,0 +1,65 @@
+"""Weights files: a line `name value` for each weight. The names tell what kind of weights they are."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from trialbook.errors import UserError
+from trialbook.files import write_text
+
+WEIGHTS = "weights.txt"  # in the folder of a learner
+
+_MAX_BYTES = 2**16
+_LARGEST = 1e100  # so that no sum of weighted terms overflows
+_SEPARATORS = re.compile(r"[\s,;=:]+")
+
+
+def write_weights(path: Path, names: Sequence[str], weights: Iterable[float]) -> None:
+    values = [float(weight) for weight in weights]
+    if not all(abs(value) <= _LARGEST for value in values):
+        raise UserError(f"{path}: not written, because the weights have diverged: {values}")
+    write_text(path, "".join(f"{name} {value!r}\n" for name, value in zip(names, values, strict=True)))
+
+
+def read_weights(path: Path, *kinds: Sequence[str]) -> np.ndarray:
+    """The weights in the order of one of the lists of names, whichever the file has."""
+    found = _read_pairs(path)
+    names = min(kinds, key=lambda kind: len(found.keys() ^ {name.lower() for name in kind}))
+    lowered = [name.lower() for name in names]
+    missing = [name for name in names if name.lower() not in found]
+    unknown = [name for name in found if name not in lowered]
+    if missing or unknown:
+        faults = [f"it lacks {', '.join(missing)}"] * bool(missing)
+        faults += [f"it has {', '.join(unknown)}, which do not belong here"] * bool(unknown)
+        raise UserError(f"{path}: {'; '.join(faults)}.")
+    return np.array([found[name] for name in lowered])
+
+
+def _read_pairs(path: Path) -> dict[str, float]:
+    try:
+        if path.stat().st_size > _MAX_BYTES:
+            raise UserError(f"{path}: a file of linear weights is at most {_MAX_BYTES // 1024} KB of text.")
+        lines = path.read_text(encoding="utf-8-sig").splitlines()
+    except OSError as error:
+        raise UserError(f"{path}: cannot read: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise UserError(f"{path}: not UTF-8 at byte {error.start}: save it as UTF-8") from error
+    found: dict[str, float] = {}
+    for number, line in enumerate(lines, 1):
+        words = [word.strip('"') for word in _SEPARATORS.split(line.partition("#")[0].lower()) if word]
+        if words in ([], ["name", "value"]):
+            continue
+        try:
+            name, text = words
+            value = float(text)
+        except ValueError:
+            value = math.nan
+        if not abs(value) <= _LARGEST:
+            raise UserError(f"{path}, line {number}: expected a name and a finite number such as -0.5, not {line!r}.")
+        if name in found:
+            raise UserError(f"{path}, line {number}: {name} has a weight already.")
+        found[name] = value
+    return found
