@@ -2,6 +2,7 @@
 
 import click
 
+from playout.commands.bench import bench
 from playout.commands.drop7 import drop7
 from playout.drop7.champion.command import train_champion
 from playout.drop7.evolution import commands as evolution
@@ -17,6 +18,7 @@ def main() -> None:
     """Play seeded games very fast, and leave rows that Trialbook can check."""
 
 
+main.add_command(bench)
 main.add_command(drop7)
 main.add_command(snake)
 drop7.add_command(train_champion)

@@ -11,6 +11,7 @@ from typing import Any
 import platformdirs
 from numba import njit
 from numba.core import caching
+from numba.core.registry import cpu_target
 
 from playout.source import source_hash
 
@@ -31,6 +32,14 @@ def kernel(function: Callable[..., Any]) -> Any:
     dispatcher = njit(nogil=True, **_OPTIONS)(function)
     dispatcher._cache = _Cache(function)
     return dispatcher
+
+
+def target() -> str:
+    """The processor that kernels are compiled for, and its widest vectors."""
+    triple, processor, features = cpu_target.target_context.codegen().magic_tuple()
+    names = {"+avx512f": "AVX-512", "+avx2": "AVX2", "+neon": "NEON"}
+    widest = next((name for feature, name in names.items() if feature in features.split(",")), "128-bit vectors")
+    return f"{triple.split('-')[0]} {processor} with {widest}"
 
 
 class _Locator(caching.UserWideCacheLocator):

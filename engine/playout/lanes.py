@@ -13,6 +13,7 @@ import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -21,6 +22,8 @@ from numba.extending import intrinsic, lower_builtin, models, register_model
 
 Lanes: TypeAlias = Any  # a vector, inside a kernel
 Pointer: TypeAlias = Any  # from `pointer` or `stack`: indexed like an array, but never from the end
+
+signed: Any = np.int64  # makes any integer a plain one: in numba, unsigned and signed together give a float
 
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 

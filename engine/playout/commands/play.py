@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from playout.matches.arms import Match
 
 
-class Seed(click.ParamType):  # type: ignore[type-arg]
+class Seed(click.ParamType):
     name = "seed"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
@@ -54,10 +54,10 @@ play_options = options(
 )
 
 
-def play_and_report(match: "Match", out: Path | None, threads: int | None) -> None:
+def play_and_report(match: "Match", out: Path | None, threads: int | None, scheduler: str | None = None) -> None:
     from playout.matches.analysis import tables
     from playout.matches.match import ANALYSIS, ROWS, default_folder, play_match
 
     folder = out or default_folder(match)
-    click.echo(tables(play_match(match, folder, threads)))
+    click.echo(tables(play_match(match, folder, threads, scheduler)))
     click.echo(f"\n{ROWS} and {ANALYSIS} are in {folder}")

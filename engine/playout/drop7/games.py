@@ -22,7 +22,7 @@ from playout.drop7.bitboard import (
 from playout.drop7.draws import K1, REAL_GAME, below, dealt_disc, mix32, mulberry32, reveal_key
 from playout.drop7.positions import Positions
 from playout.drop7.rules import NO_COLUMN, drop, outcome, outcome_board, resolve, thread_queues
-from playout.lanes import Lanes, Vector, lane_numbers, load, minimum, pointer, some, store, to, where
+from playout.lanes import Lanes, Vector, lane_numbers, load, minimum, pointer, signed, some, store, to, where
 from trialbook.errors import UserError
 
 MAX_MOVES = 2000  # a game still alive then is censored
@@ -142,7 +142,7 @@ def _play_move(
     """Returns the number of survivors, whose boards, seeds and indices it moves to the front in their old order."""
     queue, alive = pointer(queues, 0), 0
     for start in range(0, len(playing), _BLOCK):
-        stop, dropped = min(len(playing), start + _BLOCK), np.int64(0)
+        stop, dropped = min(len(playing), start + _BLOCK), signed(0)
         for first in range(start, stop, LANES):
             board, seed = load_boards(boards, first), load(WORDS, seeds, first)
             column, full = minimum(to(PLANES, load(_CHOICES, choices, first)), SIZE), occupied(board) | 1 << 8 * SIZE
@@ -155,7 +155,7 @@ def _play_move(
                 queue, dropped, board, disc, where(slot < stop, column, NO_COLUMN), reveal_key(seed, move), slot, 0
             )
 
-        resolve(queue, dropped, MOVES_PER_RISE - (move - 1) % MOVES_PER_RISE, np.int64(REAL_GAME))
+        resolve(queue, dropped, MOVES_PER_RISE - (move - 1) % MOVES_PER_RISE, signed(REAL_GAME))
         for index in range(dropped):
             pointer(survivors, outcome(queue, index).slot)[0] = index  # borrowed, to put the outcomes back in order
         for slot in range(start, stop):

@@ -26,6 +26,7 @@ from playout.lanes import (
     maximum,
     multiply_add,
     pointer,
+    signed,
     stack,
     to,
 )
@@ -182,14 +183,14 @@ def _evaluate(
         for column in range(SIZE - 1):
             strip = 0
             for plane in range(4):
-                strip |= (np.int64(board[plane]) >> 8 * column & 0xFFFF) << 16 * plane
+                strip |= (signed(board[plane]) >> 8 * column & 0xFFFF) << 16 * plane
             key = strip | (column & 1) << 7 | (column & 2) << 14 | (column & 4) << 21  # in the planes' spare bits
             entry = key * 0x2545F4914F6CDD1D >> 64 - _MEMO_BITS & _MEMO - 1
-            if np.int64(keys[entry]) != key:
+            if signed(keys[entry]) != key:
                 keys[entry], sums[entry] = key, _strip_sum(w0, strip, column)
             total += sums[entry]
 
-        discs = np.int64(wanted[index])
+        discs = signed(wanted[index])
         while discs:
             disc = trailing_zeros(discs)
             discs &= discs - 1
@@ -256,4 +257,4 @@ def _finish(
         third = multiply_add(signals[2 * WIDE], weights, third)
     for member, sums in enumerate((first, second, third)):
         output = b2[0] + add_up(maximum(sums, 0) * load(_NARROW, w2, 0))
-        pointer(values, np.int64(places[member]))[0] = POINTS_PER_UNIT * output
+        pointer(values, signed(places[member]))[0] = POINTS_PER_UNIT * output

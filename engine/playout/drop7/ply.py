@@ -36,6 +36,7 @@ from playout.lanes import (
     minimum,
     pointer,
     prefetch,
+    signed,
     stack,
     store,
     to,
@@ -159,9 +160,9 @@ def _expand(
     strata, stride = len(hands) - 1, hands.shape[1]
     queue = pointer(queues, 0)
     block = min(_BLOCK, QUEUE_ROOM // (SIZE * strata))
-    known = np.int64(_FIRST)
+    known = signed(_FIRST)
     for start in range(0, count, block):
-        stop, dropped = min(count, start + block), np.int64(0)
+        stop, dropped = min(count, start + block), signed(0)
         for first in range(start, stop, LANES):
             board, mirrored = canonical(load_boards(boards, first))
             store(inputs, 2 * stride + first, to(BYTES, mirrored))
@@ -247,7 +248,7 @@ def _find_children(
     for index in range(count):
         prefetch(table, hashes[index] & table_size - 1)
     for index in range(count):
-        code, board = np.int64(hashes[index]), outcome_board(queue, index)
+        code, board = signed(hashes[index]), outcome_board(queue, index)
         entry = pointer(table, code & table_size - 1)
         twin = entry[0] ^ code & ~_CHILD_MASK
         twin *= twin < known  # a different hash leaves a number that is too large
@@ -277,7 +278,7 @@ def _link(
     wanted: Pointer,
 ) -> None:
     for index in range(count):
-        move, child = outcome(queue, index), np.int64(found[index])
+        move, child = outcome(queue, index), signed(found[index])
         node, row, shared = move.slot >> 3, min(move.scenario, strata), move.scenario == EVERY_SCENARIO
         column_edges = pointer(edges, 8 * strata * node + move.slot)
         column_edges[8 * strata] = _FORKED
@@ -307,7 +308,7 @@ def _back_up(
         units, deeper = to(_EDGES, 0), to(_COUNTS, 0)
         for scenario in range(strata):
             child = where(shared == _FORKED, load(_EDGES, rows, 8 * scenario), shared)
-            disc = trailing_zeros(np.int64(pointer(hands, node)[scenario * stride]))
+            disc = trailing_zeros(signed(pointer(hands, node)[scenario * stride]))
             total += gather(pointer(child_values, disc), child << 3)
             if len(child_work):
                 deeper += gather(pointer(child_work, disc), child << 3) + 1
@@ -327,7 +328,7 @@ def _deal(
 ) -> None:
     node = 0
     for child in range(count):
-        pending = np.int64(wanted[child])
+        pending = signed(wanted[child])
         while pending:
             disc = trailing_zeros(pending)
             pending &= pending - 1

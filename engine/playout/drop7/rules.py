@@ -39,6 +39,7 @@ from playout.lanes import (
     load,
     pointer,
     popcount,
+    signed,
     some,
     stack,
     store,
@@ -128,8 +129,8 @@ class Outcome(NamedTuple):
 
 @inline
 def outcome(queues: Pointer, index: int) -> Outcome:
-    tally = np.int64(queues[_TALLIES + index])
-    slot = np.int64(queues[_ORIGINS + index]) >> _SLOT
+    tally = signed(queues[_TALLIES + index])
+    slot = signed(queues[_ORIGINS + index]) >> _SLOT
     return Outcome(slot, tally >> _SCENARIO, tally & (1 << _OVER) - 1, tally >> _OVER & 1 != 0)
 
 

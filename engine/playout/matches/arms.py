@@ -42,7 +42,7 @@ class Match:
             raise UserError("name at least one policy")
         if repeated := [label for label in labels if labels.count(label) > 1]:
             raise UserError(f"two arms are called {repeated[0]!r}. Give each its own label, as in first:POLICY")
-        if not 1 <= len(self.seeds) <= MAX_GAMES:
+        if not 1 <= self.seeds.stop - self.seeds.start <= MAX_GAMES:
             raise UserError(f"the number of games must be from 1 to {MAX_GAMES:,}")
         if self.seeds.start < 0 or self.seeds.stop > _SEEDS:
             raise UserError(f"{len(self.seeds):,} seeds from {self.seeds.start:#x} do not all lie in 0 to 0xffffffff")

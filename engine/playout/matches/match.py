@@ -11,9 +11,9 @@ from typing import Any
 
 from playout.learn.display import progress_bar, say
 from playout.learn.folders import reconcile, working_in
-from playout.learn.workers import Threads
+from playout.learn.workers import Workers, open_workers
 from playout.matches.analysis import analyse, arm_timings
-from playout.matches.arms import Match
+from playout.matches.arms import Arm, Match
 from playout.matches.rows import Journal, Portion, format_rows, numbers_of
 from trialbook import files
 from trialbook.errors import UserError
@@ -27,10 +27,10 @@ def default_folder(match: Match) -> Path:
     return Path("runs", f"{match.game}-{hashlib.sha256(json.dumps(match.identity()).encode()).hexdigest()[:8]}")
 
 
-def play_match(match: Match, out: Path, threads: int | None = None) -> dict[str, Any]:
+def play_match(match: Match, out: Path, threads: int | None = None, scheduler: str | None = None) -> dict[str, Any]:
     """Writes `games.jsonl` and `analysis.json` in `out`, and returns the analysis."""
     identity, began = {"format": FORMAT, **match.identity()}, time.monotonic()
-    with working_in(out):
+    with open_workers(threads, scheduler) as workers, working_in(out):
         is_new = not any((out / name).exists() for name in (ROWS, ANALYSIS, JOURNAL))
         if is_new:
             Journal.create(out / JOURNAL, identity | {"startedAt": _now()})
@@ -40,7 +40,7 @@ def play_match(match: Match, out: Path, threads: int | None = None) -> dict[str,
             return _finished_before(out, identity)
 
         with (out / JOURNAL).open("r+b") as file:
-            journal, workers = Journal(out / JOURNAL, file), Threads(threads)
+            journal = Journal(out / JOURNAL, file)
             _require_same(out, journal.header, identity)
             portions = journal.recover()
             if portions:
@@ -66,21 +66,14 @@ def play_match(match: Match, out: Path, threads: int | None = None) -> dict[str,
     return analysis
 
 
-def _play(match: Match, workers: Threads, journal: Journal, portions: list[Portion]) -> None:
+def _play(match: Match, workers: Workers, journal: Journal, portions: list[Portion]) -> None:
     """Plays what `portions` lacks, and adds it to them and to the journal."""
-
-    def play(arm: int, seeds: range) -> tuple[Portion, bytes]:
-        start = time.thread_time()
-        fields = match.arms[arm].play(seeds)
-        portion = Portion(arm, seeds, numbers_of(fields), time.thread_time() - start)
-        return portion, format_rows(match.arms[arm].label, seeds, fields)
-
-    list(workers.finished(lambda arm, _: arm.warm_up(), ((arm, None) for arm in match.arms)))
+    list(workers.finished(_warm_up, ((arm, None) for arm in match.arms)))
     tasks = _tasks(match, list(portions), workers.count())
     done = sum(len(portion.seeds) for portion in portions)
     with (
         progress_bar("game", done, len(match.arms) * len(match.seeds)) as bar,
-        closing(workers.finished(play, tasks)) as finished,
+        closing(workers.finished(_play_portion, tasks)) as finished,
     ):
         for _, (portion, rows) in finished:
             journal.add(portion, rows)
@@ -89,7 +82,17 @@ def _play(match: Match, workers: Threads, journal: Journal, portions: list[Porti
             bar.update(len(portion.seeds))
 
 
-def _tasks(match: Match, saved: list[Portion], threads: int) -> Iterator[tuple[int, range]]:
+def _warm_up(arm: Arm, _: None) -> None:
+    arm.warm_up()
+
+
+def _play_portion(arm: Arm, task: tuple[int, range]) -> tuple[Portion, bytes]:
+    (index, seeds), start = task, time.thread_time()
+    fields = arm.play(seeds)
+    return Portion(index, seeds, numbers_of(fields), time.thread_time() - start), format_rows(arm.label, seeds, fields)
+
+
+def _tasks(match: Match, saved: list[Portion], threads: int) -> Iterator[tuple[Arm, tuple[int, range]]]:
     """The games that are not saved yet. An arm's last tasks are smaller, so that the threads finish together."""
     for index, arm in enumerate(match.arms):
         played = sorted((portion.seeds for portion in saved if portion.arm == index), key=lambda seeds: seeds.start)
@@ -100,7 +103,7 @@ def _tasks(match: Match, saved: list[Portion], threads: int) -> Iterator[tuple[i
             while gap:
                 share = left if threads == 1 else max(1, left // (2 * threads), arm.in_step // 16)
                 seeds = gap[: min(arm.in_step, share)]
-                yield index, seeds
+                yield arm, (index, seeds)
                 gap, left = gap[len(seeds) :], left - len(seeds)
 
 
