@@ -1,7 +1,9 @@
 """The same tasks on dask.distributed. This is the only module that imports it."""
 
 import hashlib
+import math
 import pickle
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -16,7 +18,10 @@ from playout.source import source_hash
 from trialbook.errors import UserError
 
 _CONNECT_SECONDS = 10
+_RECOUNT_SECONDS = 2
 _TASKS_PER_THREAD = 2  # one running and one waiting, which hides the network's delay
+_ADVICE = "Everything finished is saved: run the same command again to go on."
+_GONE = f"The dask scheduler went away or cancelled the work. {_ADVICE}"
 
 
 @contextmanager
@@ -36,33 +41,46 @@ class Cluster(Workers):
     def __init__(self, client: Client) -> None:
         self._client = client
         self._players: dict[int, tuple[Any, Future]] = {}
+        self._threads, self._counted_at = 0, -math.inf
 
     def count(self) -> int:
-        return max(1, sum(self._client.nthreads().values()))
+        """Workers may come and go, so the scheduler is asked again every so often."""
+        if time.monotonic() > self._counted_at + _RECOUNT_SECONDS:
+            self._require_scheduler()
+            try:
+                self._threads = sum(self._client.nthreads().values())
+            except OSError as error:
+                raise UserError(_GONE) from error
+            self._counted_at = time.monotonic()
+        return max(1, self._threads)
 
     @contextmanager
     def _session(self, function: Callable[[Any, Any], Any], deliver: Callable[[Answer], None]) -> Iterator[Any]:
         # Holding the last session's players keeps them on the workers, for controls and elites that play again.
         previous, self._players = self._players, {}
         running: set[Future] = set()
-        room = _TASKS_PER_THREAD * self.count()
 
         def answer(number: int, future: Future) -> tuple[int, Any]:
             running.discard(future)
             return number, _result(future)
 
         def start(number: int, task: Task) -> None:
+            self._require_scheduler()
             job = partial(_run, _version(), function, task[1])
             future = self._client.submit(job, self._shared(task[0]), pure=False)
             running.add(future)
             future.add_done_callback(lambda done: deliver(partial(answer, number, done)))
 
         try:
-            yield start, lambda: room
+            yield start, lambda: _TASKS_PER_THREAD * self.count()
         finally:
             previous.clear()
             if running and self._client.status == "running":
                 self._client.cancel(list(running))
+
+    def _require_scheduler(self) -> None:
+        if self._client.status != "running":
+            raise UserError(_GONE)
 
     def _shared(self, player: Any) -> Future:
         """A worker fetches this once. Unlike scattered data, the scheduler can make it again if a worker dies."""
@@ -85,10 +103,9 @@ def _run(expected_source: str, function: Callable[[Any, Any], Any], argument: An
 
 
 def _result(future: Future) -> Any:
-    advice = "Everything finished is saved: run the same command again to go on."
     if future.status == "cancelled":
-        raise UserError(f"The dask scheduler went away or cancelled the work. {advice}")
+        raise UserError(_GONE)
     try:
         return future.result()
     except KilledWorker as error:
-        raise UserError(f"Several dask workers died on the same task: see their logs. {advice}") from error
+        raise UserError(f"Several dask workers died on the same task: see their logs. {_ADVICE}") from error

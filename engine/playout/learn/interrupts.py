@@ -16,10 +16,10 @@ class Interrupted(UserError):
     exit_code = 130  # what a shell reports for Ctrl-C
 
     def __init__(self) -> None:
-        super().__init__("interrupted. Everything finished is saved: run the same command again to go on.")
+        super().__init__("Interrupted. Everything finished is saved: run the same command again to go on.")
 
     def show(self, file: object = None) -> None:
-        print(self.message.capitalize(), file=sys.stderr)
+        print(self.message, file=sys.stderr)
 
 
 @contextmanager

@@ -42,8 +42,13 @@ class Workers:
                     running += 1
                 if not running:
                     return
-                yield _wait_for(answers)()
-                running -= 1
+                try:
+                    answer = answers.get(timeout=_POLL_SECONDS)
+                except queue.Empty:
+                    pass
+                else:
+                    running -= 1
+                    yield answer()
                 check_interrupt()
 
     def play(
@@ -54,11 +59,11 @@ class Workers:
         `seeds` is anything with a length that can be sliced. The result for a seed must not depend on which others
         come with it.
         """
-        portions = list(_portions(len(players), len(seeds), self.count()))
+        parts = list(portions(len(players), len(seeds), self.count()))
         results: list[list[Any]] = [[None] * len(seeds) for _ in players]
-        with closing(self.finished(function, ((players[who], seeds[part]) for who, part in portions))) as finished:
+        with closing(self.finished(function, ((players[who], seeds[part]) for who, part in parts))) as finished:
             for number, games in finished:
-                who, part = portions[number]
+                who, part = parts[number]
                 results[who][part] = games
         return results
 
@@ -116,7 +121,7 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _portions(players: int, seeds: int, workers: int) -> Iterator[tuple[int, slice]]:
+def portions(players: int, seeds: int, workers: int) -> Iterator[tuple[int, slice]]:
     """Large tasks first, shrinking to single games, so that all workers finish together."""
     left = players * seeds
     for player in range(players):
@@ -125,14 +130,6 @@ def _portions(players: int, seeds: int, workers: int) -> Iterator[tuple[int, sli
             size = min(seeds - start, max(1, left // (_PORTIONS_PER_WORKER * workers)))
             yield player, slice(start, start + size)
             start, left = start + size, left - size
-
-
-def _wait_for(answers: "queue.SimpleQueue[Answer]") -> Answer:
-    while True:
-        try:
-            return answers.get(timeout=_POLL_SECONDS)
-        except queue.Empty:
-            check_interrupt()
 
 
 def _pair(number: int, result: Any) -> tuple[int, Any]:

@@ -3,6 +3,8 @@
 python -m tests.playout.learn.toy FOLDER GENERATIONS [SECONDS_A_TASK [PICK_SECONDS]]
 """
 
+import os
+import secrets
 import sys
 import time
 from pathlib import Path
@@ -20,6 +22,21 @@ ANCESTOR = np.linspace(-1, 1, 2001, dtype=np.float32)
 
 def closeness(genome, seeds):
     return [-abs(float(genome[-1]) - 3) + seed % 3 for seed in seeds]
+
+
+class Traveller:
+    """A player that gets a new stamp each time that it arrives in a process."""
+
+    def __reduce__(self):
+        return Traveller, ()
+
+    def __init__(self):
+        self.stamp = secrets.token_hex()
+
+
+def sightings(traveller, seeds):
+    time.sleep(0.01 * len(seeds))
+    return [(os.getpid(), traveller.stamp)] * len(seeds)
 
 
 def train(folder, stop, settings=None, pause=0.0, afterwards=lambda ending: None, opening=None, **options):

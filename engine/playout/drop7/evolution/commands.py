@@ -1,43 +1,18 @@
 """The stages as `playout drop7` commands."""
 
-import math
 from pathlib import Path
 from typing import Any
 
 import click
 
 from playout.commands.play import Seed, play_and_report
+from playout.commands.training import EXISTING, FOLDER, SHOW_DEFAULTS, Rate, count_option, first_seed_option, out_option
 from playout.learn.options import worker_options
-from trialbook.commands.options import Decorator
 from trialbook.commands.quantities import DURATION
 from trialbook.errors import UserError
 
-EXISTING = click.Path(exists=True, path_type=Path)
-FOLDER = click.Path(file_okay=False, path_type=Path)
-SHOW_DEFAULTS = {"show_default": True}
-
-
-class _Rate(click.FloatRange):
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
-        rate = super().convert(value, param, ctx)
-        return self.fail("nan is not a number.", param, ctx) if math.isnan(rate) else rate
-
-
 _DEPTH = click.IntRange(1, 10)
-_RATE = _Rate(0, 10, min_open=True)
-_MOST = 10**6
-
-out_option = click.option(
-    "--out", type=FOLDER, required=True, envvar="TRIALBOOK_OUT", help="The folder to fill, or to go on in."
-)
-
-
-def _first_seed(default: str | None, help: str) -> Decorator:
-    return click.option("--first-seed", type=Seed(), default=default, envvar="TRIALBOOK_FIRST_SEED", help=help)
-
-
-def _count(name: str, default: int | None, help: str, least: int = 1, most: int = _MOST, **more: Any) -> Decorator:
-    return click.option(name, type=click.IntRange(least, most), default=default, metavar="N", help=help, **more)
+_RATE = Rate(0, 10, min_open=True)
 
 
 @click.command()
@@ -60,11 +35,11 @@ def verify(out: Path | None) -> None:
 
 @click.command(context_settings=SHOW_DEFAULTS)
 @out_option
-@_first_seed("0xa52e0300", "The games take consecutive seeds.")
-@_count("--games", 512, "The most to play.", envvar="TRIALBOOK_SEED_COUNT")
+@first_seed_option("0xa52e0300", "The games take consecutive seeds.")
+@count_option("--games", 512, "The most to play.", envvar="TRIALBOOK_SEED_COUNT")
 @click.option("--depth", type=_DEPTH, default=5, help="The teacher's. Each ply costs some 30 times more.")
-@_count("--strata", 7, "The teacher's scenarios of chance.")
-@_count("--max-moves", 500, "Stop a game here.", most=2000)
+@count_option("--strata", 7, "The teacher's scenarios of chance.")
+@count_option("--max-moves", 500, "Stop a game here.", most=2000)
 @click.option("--budget", type=DURATION, help="Start no game after this long, such as 90m, over all sittings.")
 @click.option("--register", is_flag=True, help="Register the finished corpus as a dataset of the nearest notebook.")
 @worker_options
@@ -88,10 +63,10 @@ def teach(out: Path, register: bool, threads: int | None, scheduler: str | None,
 @click.argument("corpus", type=EXISTING)
 @out_option
 @click.option("--seed", type=Seed(), default="0x0e701e57", help="Of the first weights and the shuffling.")
-@_count("--epochs", 16, "The one with the least validation loss is kept.")
-@_count("--batch", 64, "Roots to an update.")
+@count_option("--epochs", 16, "The one with the least validation loss is kept.")
+@count_option("--batch", 64, "Roots to an update.")
 @click.option("--rate", type=_RATE, default=3e-4, help="Adam's step size.")
-@_count("--probe-roots", 256, "Validation roots on which the net's choices are compared with the teacher's.")
+@count_option("--probe-roots", 256, "Validation roots on which the net's choices are compared with the teacher's.")
 @click.option("--probe-depth", type=_DEPTH, default=3, help="The search that the probe puts the net in.")
 @worker_options
 def distil(corpus: Path, out: Path, threads: int | None, scheduler: str | None, **plan: Any) -> None:
@@ -113,23 +88,25 @@ def distil(corpus: Path, out: Path, threads: int | None, scheduler: str | None, 
 @click.command(context_settings=SHOW_DEFAULTS)
 @click.argument("start", type=EXISTING)
 @out_option
-@_first_seed(None, "Of the games. By default 0xa52e0500, or the next after those of the run that it continues.")
-@_count("--seed-count", None, "Refuse a plan that needs more seeds.", most=2**32, envvar="TRIALBOOK_SEED_COUNT")
+@first_seed_option(None, "Of the games. By default 0xa52e0500, or the next after those of the run that it continues.")
+@count_option("--seed-count", None, "Refuse a plan that needs more seeds.", most=2**32, envvar="TRIALBOOK_SEED_COUNT")
 @click.option("--seed", type=Seed(), help="Of selection and mutation. By default 0x0e701e58, or the earlier run's + 1.")
-@_count("--generations", 60, "In all, over all sittings.")
+@count_option("--generations", 60, "In all, over all sittings.")
 @click.option("--budget", type=DURATION, help="Start no generation after this long, such as 8h, over all sittings.")
-@_count("--population", 32, "Nets in a generation. Each takes about 12 MB of memory.", least=2, most=1024)
-@_count("--games", 32, "For each net in each generation.")
+@count_option("--population", 32, "Nets in a generation. Each takes about 12 MB of memory.", least=2, most=1024)
+@count_option("--games", 32, "For each net in each generation.")
 @click.option("--depth", type=_DEPTH, default=3, help="The search that the nets play in.")
-@_count("--elites", 4, "The fittest, which are copied unchanged.", least=0)
-@_count("--tournament", 3, "Nets drawn to choose each parent.", most=1024)
+@count_option("--elites", 4, "The fittest, which are copied unchanged.", least=0)
+@count_option("--tournament", 3, "Nets drawn to choose each parent.", most=1024)
 @click.option("--sigma", type=_RATE, default=0.05, help="A mutation's size, in standard deviations of its tensor.")
-@_count("--anneal", None, "Let sigma fall by a factor of e in this many generations.")
+@count_option("--anneal", None, "Let sigma fall by a factor of e in this many generations.")
 @click.option("--sigma-floor", type=_RATE, help="With --anneal, the least sigma.  [default: 0.01]")
-@_count("--plateau", None, "Stop when this many generations, such as 100, show no gain on the fair leaf.", least=3)
-@_count("--plateau-every", None, "With --plateau, generations between checks.  [default: half of them]")
-@_count("--finalists", 8, "The fittest of the last generation, which play again to choose the candidate.")
-@_count("--final-games", 128, "For each finalist.")
+@count_option(
+    "--plateau", None, "Stop when this many generations, such as 100, show no gain on the fair leaf.", least=3
+)
+@count_option("--plateau-every", None, "With --plateau, generations between checks.  [default: half of them]")
+@count_option("--finalists", 8, "The fittest of the last generation, which play again to choose the candidate.")
+@count_option("--final-games", 128, "For each finalist.")
 @worker_options
 def evolve(start: Path, out: Path, threads: int | None, scheduler: str | None, **options: Any) -> None:
     """Evolve neural leaves on whole games, and freeze the winner as the candidate.
@@ -154,26 +131,26 @@ def evolve(start: Path, out: Path, threads: int | None, scheduler: str | None, *
 @click.command(context_settings=SHOW_DEFAULTS)
 @click.argument("evolved", type=EXISTING)
 @out_option
-@_first_seed("0xa5300000", "Seeds that training read are refused.")
-@_count("--games", 512, "For each arm.", envvar="TRIALBOOK_SEED_COUNT")
+@first_seed_option("0xa5300000", "Seeds that training read are refused.")
+@count_option("--games", 512, "For each arm.", envvar="TRIALBOOK_SEED_COUNT")
 @click.option("--depth", type=_DEPTH, default=3, help="The search of the candidate, its ancestors and the fair leaf.")
 @click.option("--reference", multiple=True, metavar="POLICY", help="A further arm, such as fair-d4s7. May be repeated.")
-@click.option("--threads", type=click.IntRange(1, 1024), help="By default, one for each core.")
+@worker_options
 def screen(
-    evolved: Path, out: Path, first_seed: int, games: int, depth: int, reference: tuple[str, ...], threads: int | None
+    evolved: Path, out: Path, first_seed: int, games: int, depth: int, reference: tuple[str, ...], **workers: Any
 ) -> None:
     """Play the candidate in EVOLVED (the folder of `evolve`) against the fair leaf and its ancestors, once."""
     from playout.drop7.evolution.screen import screen_match
     from playout.drop7.evolution.stages import seed_range
 
-    play_and_report(screen_match(evolved, seed_range(first_seed, games), depth, reference), out, threads)
+    play_and_report(screen_match(evolved, seed_range(first_seed, games), depth, reference), out, **workers)
 
 
 @click.command(context_settings=SHOW_DEFAULTS)
 @click.argument("corpus", type=EXISTING)
 @out_option
 @click.option("--depth", type=_DEPTH, default=3, help="Of both searches.")
-@_count("--roots", 400, "Taken at even steps through the corpus.")
+@count_option("--roots", 400, "Taken at even steps through the corpus.")
 @worker_options
 def leaf_swing(corpus: Path, out: Path, threads: int | None, scheduler: str | None, **plan: Any) -> None:
     """Measure how much of a decision the fair leaf makes, on a frozen copy of CORPUS."""

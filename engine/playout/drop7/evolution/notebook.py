@@ -1,5 +1,6 @@
 """The pipeline on record: every stage of a frozen experiment under `trialbook run`, and its corpus as a dataset."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -19,7 +20,7 @@ from trialbook.runs.folder import WorkFolder
 def holding(folder: Path) -> Notebook:
     """The nearest notebook, which can only register what lies inside it."""
     notebook = open_notebook(None)
-    if not folder.absolute().is_relative_to(notebook.root):
+    if not Path(os.path.normpath(folder.absolute())).is_relative_to(notebook.root):
         raise UserError(f"{folder} is outside the notebook at {notebook.root}, so it cannot be registered there.")
     return notebook
 
