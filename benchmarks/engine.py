@@ -23,6 +23,7 @@ from typing import Any, NamedTuple
 import click
 import numpy as np
 
+from playout.commands.play import Seed
 from playout.compiled import target
 from playout.drop7 import Games, nnue
 
@@ -209,7 +210,7 @@ ROWS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
 
 @click.command(help=__doc__)
 @click.argument("rows", nargs=-1, type=click.Choice(list(ROWS)))
-@click.option("--first-seed", type=partial(int, base=0), default="0xbe9c0000", show_default=True, metavar="SEED")
+@click.option("--first-seed", type=Seed(), default="0xbe9c0000", show_default=True)
 @click.option("--scale", type=click.IntRange(1, 10), default=1, help="Multiplies the games and positions of each row.")
 def main(rows: tuple[str, ...], first_seed: int, scale: int) -> None:
     with tempfile.TemporaryDirectory() as folder:

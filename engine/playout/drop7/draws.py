@@ -10,11 +10,24 @@ K1, K2 = 0x9E3779B9, 0x85EBCA6B
 HAND_DOMAIN, REVEAL_DOMAIN, DISC_DOMAIN = 0x4E455854, 0x5245564C, 0x44495343
 POLICY_SEED = 0xD7075EED
 
-REAL_GAME = 0  # in place of a number of strata: draw as the seeded game does
+# Kernels are told how to draw by one number, the *sampling*: a number of strata, `crossed(strata)`, or this.
+REAL_GAME = 0
 
 _REALS = Vector(types.float64, LANES)
 _SIGNED = Vector(types.int32, LANES)
 _FNV_START, _FNV_PRIME = 0x811C9DC5, 0x01000193
+
+
+def crossed(strata: int) -> int:
+    """A sampling of 7, 14, ... 49 scenarios. Scenario 7b + a shifts draw k by a + (k - 1)b, an orthogonal array: with
+    all 49, any two draws of a move meet in every pair of discs. Plain strata shift all draws together.
+    """
+    return -strata
+
+
+@inline
+def scenario_count(sampling: int) -> int:
+    return abs(sampling)
 
 
 @inline
@@ -67,20 +80,25 @@ def node_seed(board: Board, disc: Lanes, moves_left: int, depth: int) -> Lanes:
 
 
 @inline
-def begin_draw(key: Lanes, number: Lanes, strata: int) -> Lanes:
+def begin_draw(key: Lanes, number: Lanes, sampling: int) -> Lanes:
     """The part of draw `number`, from 1, that all scenarios share. `finish_draw` turns it into a disc."""
-    if strata == REAL_GAME:
+    if sampling == REAL_GAME:
         return below(mulberry32(key, number), SIZE)
     word = mix32(key ^ number * K2)
-    return word % SIZE if strata == SIZE else word
+    if sampling < 0:
+        return word % SIZE | number - 1 << 3
+    return word % SIZE if sampling == SIZE else word
 
 
 @inline
-def finish_draw(begun: Lanes, scenario: Lanes, strata: int) -> Lanes:
-    if strata in (REAL_GAME, SIZE):  # one disc to a stratum, so the jitter cannot matter
+def finish_draw(begun: Lanes, scenario: Lanes, sampling: int) -> Lanes:
+    if sampling in (REAL_GAME, SIZE):  # one disc to a stratum, so the jitter cannot matter
         stratum = begun + scenario
         return minimum(stratum, stratum - SIZE) + 1
+    if sampling < 0:
+        sevens = scenario * 37 >> 8  # scenario // 7, below 49
+        return (scenario + (begun & 7) + (begun >> 3) * sevens) % SIZE + 1
     turns = to(_REALS, begun) + to(_REALS, scenario)
-    stratum = turns - floor(turns / strata) * strata
+    stratum = turns - floor(turns / sampling) * sampling
     jitter = to(_REALS, mix32(begun ^ (scenario + 1) * K1)) / 2.0**32
-    return to(WORDS, to(_SIGNED, SIZE * ((stratum + jitter) / strata))) + 1
+    return to(WORDS, to(_SIGNED, SIZE * ((stratum + jitter) / sampling))) + 1

@@ -12,7 +12,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from playout.compiled import inline, kernel, subroutine
 from playout.drop7.bitboard import BYTES, LANES, PLANES, SIZE, SLACK, WORDS, Board, canonical, load_boards, new_boards
-from playout.drop7.draws import DISC_DOMAIN, K1, K2, REVEAL_DOMAIN, begin_draw, finish_draw, node_seed
+from playout.drop7.draws import DISC_DOMAIN, K1, K2, REVEAL_DOMAIN, begin_draw, finish_draw, node_seed, scenario_count
 from playout.drop7.positions import Positions
 from playout.drop7.rules import (
     EVERY_SCENARIO,
@@ -77,7 +77,9 @@ class Ply:
         self._work = np.zeros((0 if last else children, 8), np.int64)
         self._values[_UNPLAYED], self._work[:1] = -np.inf, -1
 
-    def expand(self, nodes: Positions, columns: np.ndarray, part: slice, seed_depth: int, every_disc: bool) -> None:
+    def expand(
+        self, nodes: Positions, columns: np.ndarray, part: slice, seed_depth: int, sampling: int, every_disc: bool
+    ) -> None:
         """Plays out part of the nodes. `columns` has a bit for each column of the canonical board to play."""
         discs = nodes.discs[part]
         self._nodes = count = len(discs)
@@ -88,6 +90,7 @@ class Ply:
             count,
             nodes.moves_left,
             seed_depth,
+            sampling,
             thread_queues(),
             self._table,
             self._scratch,
@@ -139,6 +142,7 @@ def _expand(
     count: int,
     moves_left: int,
     seed_depth: int,
+    sampling: int,
     queues: np.ndarray,
     table: np.ndarray,
     scratch: np.ndarray,
@@ -169,7 +173,7 @@ def _expand(
             disc, node = to(PLANES, load(BYTES, inputs, first)), lane_numbers(PLANES) + first
             columns = where(node < stop, to(PLANES, load(BYTES, inputs, stride + first)), 0)
             seed = node_seed(board, to(WORDS, disc), moves_left, seed_depth)
-            _deal_hands(seed ^ DISC_DOMAIN, strata, pointer(hands, first), stride)
+            _deal_hands(seed ^ DISC_DOMAIN, sampling, pointer(hands, first), stride)
             for column in range(SIZE):
                 played, slot = where(columns >> column & 1 != 0, to(PLANES, column), NO_COLUMN), node * 8 + column
                 dropped = drop(queue, dropped, board, disc, played, seed ^ REVEAL_DOMAIN, slot, EVERY_SCENARIO)
@@ -177,7 +181,7 @@ def _expand(
             store(points, 8 * index, to(_SUMS, 0))
             store(edges, 8 * (index * (strata + 1) + strata), to(_EDGES, _UNPLAYED))
 
-        settled = resolve(queue, dropped, moves_left, strata)
+        settled = resolve(queue, dropped, moves_left, sampling)
         hashes, found = pointer(scratch, 0), pointer(scratch, scratch.shape[1])
         for first in range(0, settled, LANES):
             board, game_over = outcome_boards(queue, first)
@@ -209,10 +213,11 @@ def _expand(
 
 
 @inline
-def _deal_hands(key: Lanes, strata: int, hands: Pointer, stride: int) -> None:
-    begun, all_dealt = begin_draw(key, to(WORDS, 1), strata), to(WORDS, 0)
+def _deal_hands(key: Lanes, sampling: int, hands: Pointer, stride: int) -> None:
+    begun, all_dealt = begin_draw(key, to(WORDS, 1), sampling), to(WORDS, 0)
+    strata = scenario_count(sampling)
     for scenario in range(strata):
-        dealt = 1 << finish_draw(begun, to(WORDS, scenario), strata)
+        dealt = 1 << finish_draw(begun, to(WORDS, scenario), sampling)
         store(hands, scenario * stride, to(BYTES, dealt))
         all_dealt |= dealt
     store(hands, strata * stride, to(BYTES, all_dealt))

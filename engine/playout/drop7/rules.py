@@ -28,7 +28,7 @@ from playout.drop7.bitboard import (
     whole_columns,
     with_disc,
 )
-from playout.drop7.draws import begin_draw, finish_draw
+from playout.drop7.draws import begin_draw, finish_draw, scenario_count
 from playout.lanes import (
     Lanes,
     Pointer,
@@ -105,13 +105,13 @@ def drop(
 
 
 @subroutine
-def resolve(queues: Pointer, count: int, moves_left: int, strata: int) -> int:
+def resolve(queues: Pointer, count: int, moves_left: int, sampling: int) -> int:
     """Plays the dropped moves to their end. Returns the number of outcomes, which come in no particular order."""
     for phase in range(2 if moves_left == 1 else 1):
         popping, count = _find_popping(queues, count, phase == 1)
         while popping:
-            popping, count, forking = _wave(queues, _POPPING, popping, 0, count, strata)
-            popping, count, _ = _wave(queues, _FORKING, forking, popping, count, strata)
+            popping, count, forking = _wave(queues, _POPPING, popping, 0, count, sampling)
+            popping, count, _ = _wave(queues, _FORKING, forking, popping, count, sampling)
     for first in range(0, count, LANES):
         moves = _read(queues, _SETTLED + first)
         store(
@@ -160,7 +160,7 @@ def _find_popping(queues: Pointer, count: int, rise_first: bool) -> tuple[int, i
 
 
 @inline
-def _wave(queues: Pointer, source: int, count: int, popping: int, settled: int, strata: int) -> tuple[int, int, int]:
+def _wave(queues: Pointer, source: int, count: int, popping: int, settled: int, sampling: int) -> tuple[int, int, int]:
     """Plays one wave of every move in a queue. Returns the lengths of the popping, settled and forking queues."""
     cells, draws = stack(PLANES, 49), stack(WORDS, 49)
     forking = 0
@@ -193,15 +193,15 @@ def _wave(queues: Pointer, source: int, count: int, popping: int, settled: int, 
             cells[reveals] = in_column & -in_column
             fallen ^= cells[reveals]
             tally = where(cell != 0, tally + (1 << _DRAWS), tally)
-            draws[reveals] = begin_draw(to(WORDS, moves.origin), to(WORDS, tally >> _DRAWS) & 0xFF, strata)
+            draws[reveals] = begin_draw(to(WORDS, moves.origin), to(WORDS, tally >> _DRAWS) & 0xFF, sampling)
             reveals += 1
 
-        for scenario in range(strata if source == _FORKING else 1):
+        for scenario in range(scenario_count(sampling) if source == _FORKING else 1):
             if source == _FORKING:
                 tally = tally & (1 << _SCENARIO) - 1 | scenario << _SCENARIO
             shown = board
             for reveal in range(reveals):
-                disc = finish_draw(draws[reveal], to(WORDS, tally >> _SCENARIO), strata)
+                disc = finish_draw(draws[reveal], to(WORDS, tally >> _SCENARIO), sampling)
                 shown = with_disc(shown, cells[reveal], to(PLANES, disc))
             after = Moves(shown, moves.origin, tally)
             popping, settled = _route(queues, popping, settled, after, _pops(shown, sizes), live)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
+from playout.drop7 import draws
 from playout.drop7.bitboard import MOVES_PER_RISE, SIZE
 from playout.drop7.choosing import choose, rank
 from playout.drop7.leaves import FairLeaf, FunctionLeaf, Leaf, describe_function
@@ -93,6 +94,7 @@ class Search:
     work_limit  for each decision: depths 1, 2, ... are searched in turn, and the deepest to finish answers
     cuts        pruning for each ply from the root down; None searches every column
     every_disc  average over all seven next discs, in place of the one that each scenario deals
+    crossed     vary a move's reveals independently of each other; strata must be among 7, 14, ... 49
     game_over   the value of a finished game
     """
 
@@ -105,6 +107,7 @@ class Search:
         *,
         cuts: Sequence[Cut | None] = (),
         every_disc: bool = False,
+        crossed: bool = False,
         game_over: float = GAME_OVER,
     ) -> None:
         if depth not in range(1, MAX_DEPTH + 1):
@@ -112,11 +115,16 @@ class Search:
         per_ply = tuple(strata) if isinstance(strata, Sequence) else (strata,) * depth
         if len(per_ply) != depth or any(count not in range(1, MAX_STRATA + 1) for count in per_ply):
             raise UserError(f"strata must be a number from 1 to {MAX_STRATA}, or one for each ply, not {strata}")
+        if crossed and any(count not in range(SIZE, SIZE**2 + 1, SIZE) for count in per_ply):
+            raise UserError(f"crossed scenarios need strata among 7, 14, ... 49, not {strata}")
+        if not math.isfinite(game_over):
+            raise UserError(f"the value of a finished game must be finite, not {game_over}")
         if len(cuts) > depth:
             raise UserError(f"{len(cuts)} plies of cuts do not fit a search of depth {depth}")
         self.depth, self.strata, self.work_limit = int(depth), tuple(map(int, per_ply)), work_limit
         self.leaf = FairLeaf() if leaf is None else leaf if isinstance(leaf, Leaf) else FunctionLeaf(leaf)
-        self.cuts, self.every_disc, self.game_over = (*cuts, *[None] * (depth - len(cuts))), every_disc, game_over
+        self.cuts = (*cuts, *[None] * (depth - len(cuts)))
+        self.every_disc, self.crossed, self.game_over = every_disc, crossed, game_over
         if work_limit is not None and work_limit < self.most_work(1):
             raise UserError(f"the work limit must be at least {self.most_work(1)}, which one ply may need")
 
@@ -125,6 +133,7 @@ class Search:
         options = {
             "cuts": [cut and cut.describe() for cut in self.cuts] if any(self.cuts) else None,
             "everyDisc": self.every_disc or None,
+            "crossed": self.crossed or None,
             "gameOver": None if self.game_over == GAME_OVER else self.game_over,
             "workLimit": self.work_limit,
         }
@@ -185,10 +194,11 @@ class Search:
                 columns[settled] = 0
 
         moves_left = nodes.moves_left - 1 or MOVES_PER_RISE
+        sampling = draws.crossed(self.strata[ply]) if self.crossed else self.strata[ply]
         with _plies.borrow(self.strata[ply], last=depth == 1) as batch:
             for first in range(0, len(nodes), batch.room):
                 part = slice(first, first + batch.room)
-                batch.expand(nodes, columns, part, seed_depth, self.every_disc)
+                batch.expand(nodes, columns, part, seed_depth, sampling, self.every_disc)
                 if allowance:
                     allowance.spend(batch.simulated_moves())
                 if depth == 1:

@@ -160,6 +160,22 @@ def test_every_disc_averages_over_all_seven_whatever_the_strata():
     assert found.work[0] == 7 * (1 + below.work.sum())
 
 
+def test_crossed_scenarios_give_two_reveals_every_pair_of_discs():
+    """A 2 dropped in the middle pops, and reveals the cracked covers on either side."""
+    position, seen = Positions.parse("0" * 35 + "0090900" + "8888888", 2, 5), set()
+
+    def leaf(leaves):
+        seen.update(tuple(sorted(row[[2, 4]].tolist())) for row in leaves.cells[:, 5])
+        return np.zeros(len(leaves))
+
+    middle_only = [Cut(lambda nodes, depth: np.zeros((1, 7)), width=1)]
+    Search(1, 49, leaf, cuts=middle_only, crossed=True).analyse(position)
+    assert seen >= {(a, b) for a in range(3, 8) for b in range(a, 8)}  # a 1 or a 2 would pop in turn
+
+    positions = random_positions(10, 50, 1)
+    assert (Search(2, crossed=True).analyse(positions).values == Search(2).analyse(positions).values).all()
+
+
 def test_a_leaf_in_numpy_sees_canonical_positions_and_plays_like_a_compiled_one():
     def leaf(positions):
         assert not positions.mirrored.any()
