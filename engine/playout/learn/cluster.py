@@ -5,7 +5,7 @@ import math
 import pickle
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -30,11 +30,23 @@ def connect(address: str) -> Iterator["Cluster"]:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise UserError(f"--scheduler {address}: no dask scheduler answers there ({error}).") from error
-    with client:
-        cluster = Cluster(client)
+    with client, _keeping_copies(client):
         if not client.nthreads():
             say(f"The scheduler at {address} has no workers yet. Waiting for one.")
-        yield cluster
+        yield Cluster(client)
+
+
+@contextmanager
+def _keeping_copies(client: Client) -> Iterator[None]:
+    """Dask's memory manager drops a worker's copy of a player between two tasks, and it would be sent again."""
+    was_running = client.amm.running()
+    client.amm.stop()
+    try:
+        yield
+    finally:
+        if was_running and client.status == "running":
+            with suppress(OSError):
+                client.amm.start()
 
 
 class Cluster(Workers):

@@ -1,5 +1,6 @@
 import sys
 import threading
+import time
 
 import pytest
 
@@ -13,8 +14,9 @@ from trialbook.errors import UserError
 def test_a_player_reaches_each_worker_once_and_faults_are_named(tmp_path, monkeypatch):
     with loopback_cluster(tmp_path) as running, open_workers(scheduler=running.address) as workers:
         seen = set()
-        for _ in range(2):
+        for pause in (2.5, 0):  # longer than dask's memory manager waits before it drops a spare copy
             seen |= {sighting for games in workers.play(sightings, [Traveller()], range(60)) for sighting in games}
+            time.sleep(pause)
         assert sorted(process for process, _ in seen) == sorted(worker.pid for worker in running.workers)
 
         with monkeypatch.context() as patch, pytest.raises(UserError, match="another version of Playout"):
