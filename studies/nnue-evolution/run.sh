@@ -29,4 +29,9 @@ register-first-run)
 first-run)
     playout drop7 pipeline --experiment "$(id experiments distil-and-evolve)"
     ;;
+cut-teacher-short)
+    # The recorded first run was interrupted in `teach`, finished that stage like this, and then went on as above.
+    trialbook run --resume "$2" -- playout drop7 teach --out {out}/teach --depth 4 --budget 25m
+    trialbook note "$2" "The teacher played fewer games than the 96 planned. The machine was shared and gave it under a third of a core, so the stage was interrupted and resumed with a time budget of 25 minutes in all. That was decided before any net was fitted, and nothing else in the plan changed."
+    ;;
 esac
