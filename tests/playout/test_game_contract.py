@@ -1,11 +1,13 @@
 """What every game's `play` must do. A new game adds one line to GAMES."""
 
 import json
+import re
 import statistics
 
 import pytest
 
 from playout.cli import main
+from tests.conftest import REPOSITORY
 from tests.playout.snake.support import RECKLESS, by_weights, lines, playout, save
 from trialbook.cli import main as trialbook
 
@@ -87,3 +89,11 @@ def test_an_unknown_policy_is_refused_with_the_known_ones(play, game, tmp_path):
     output = play("out", "nonsense", code=1)
     assert "unknown policy 'nonsense'" in output and GAMES[game](tmp_path)[1].split("=")[0] in output
     assert not (tmp_path / "out").exists()
+
+
+def test_the_manual_adds_a_game_and_its_learner_without_touching_the_engine(tmp_path, monkeypatch):
+    manual = (REPOSITORY / "docs/manual/extending.md").read_text(encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    exec("\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), {})
+    [contrast] = json.loads((tmp_path / "runs/pig/analysis.json").read_text())["contrasts"]
+    assert contrast["tLower"] > 0 and len(lines(tmp_path / "runs/pig-neat/progress.jsonl")) == 5

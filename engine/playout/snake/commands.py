@@ -29,8 +29,15 @@ def snake() -> None:
 @snake.command()
 @play_options
 @_board_option(str(Board()))
+@click.option("--scheduler", metavar="ADDRESS", help="Play on this dask.distributed cluster, in place of threads.")
 def play(
-    policies: tuple[str, ...], first_seed: int, games: int, threads: int | None, out: Path | None, board: Board | None
+    policies: tuple[str, ...],
+    first_seed: int,
+    games: int,
+    threads: int | None,
+    out: Path | None,
+    board: Board | None,
+    scheduler: str | None,
 ) -> None:
     """Play each policy on the same seeds, and compare the first with the others.
 
@@ -44,7 +51,7 @@ def play(
     from playout.snake.matches import snake_match
 
     match = snake_match(labelled(policies), range(first_seed, first_seed + games), board or Board())
-    play_and_report(match, out, threads)
+    play_and_report(match, out, threads, scheduler)
 
 
 @snake.command(epilog=_SETTINGS_HELP)

@@ -54,10 +54,10 @@ def small_board(picture: Picture, board: Board, name: str) -> Panel:
         line = Text()
         for x in range(board.width):
             upper, lower = colours.get((x, y)), colours.get((x, y + 1))
-            if upper and lower:
+            if upper and lower and upper != lower:
                 line.append("▀", f"{upper} on {lower}")
             else:
-                line.append("▀" if upper else "▄" if lower else " ", upper or lower)
+                line.append(" ▀▄█"[bool(upper) + 2 * bool(lower)], upper or lower)
         lines.append(line)
     width, height = small_board_size(board)
     frame = {"title": name, "subtitle": str(picture.score), "border_style": _FRAMES[picture.ending]}
@@ -96,12 +96,18 @@ def lit_network(network: Network | None, values: Sequence[float]) -> Table:
     return table
 
 
+def newest_warning(rows: Sequence[Row]) -> list[Text]:
+    """One, or none."""
+    warned = [(row["generation"], text) for row in rows for text in row.get("warnings", ())]
+    return [Text(f"warning at generation {generation}: {text}", "yellow") for generation, text in warned[-1:]]
+
+
 def progress_table(rows: Sequence[Row], height: int) -> RenderableType:
     """As many of the newest generations as fit, and the newest warning."""
-    warned = [f"generation {row['generation']}: {text}" for row in rows for text in row.get("warnings", ())][-1:]
+    warning = newest_warning(rows)
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=0)
     for label in COLUMNS.values():
         table.add_column(label, justify="right", no_wrap=True)
-    for row in rows[-max(1, height - 3 - 3 * len(warned)) :]:
+    for row in rows[-max(1, height - 3 - 3 * len(warning)) :]:
         table.add_row(*shown(row).values())
-    return Group(table, *(Text(f"warning at {text}", "yellow") for text in warned))
+    return Group(table, *warning)

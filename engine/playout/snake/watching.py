@@ -1,6 +1,7 @@
 """Live views of a player, or of a training run. They play games of their own, and only ever read a run's files."""
 
 import json
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -20,14 +21,20 @@ from playout.snake.games import Playing
 from playout.snake.matches import parse_policy
 from playout.snake.players import NetworkPlayer, Player
 from playout.snake.saved import read_network
-from playout.snake.terminal import large_board, lit_network, progress_table, small_board, small_board_size
+from playout.snake.terminal import (
+    large_board,
+    lit_network,
+    newest_warning,
+    progress_table,
+    small_board,
+    small_board_size,
+)
 from playout.snake.training import METHOD, learner_for
 from trialbook.errors import UserError
 
 SPEED = 40
 _FRAMES_A_SECOND = 10
 _LEAST_SECONDS_ON_WALL = 4  # before a newer generation takes over
-_MOST_BOARDS = 60
 
 
 @dataclass(frozen=True)
@@ -108,24 +115,29 @@ class _RunView:
         self._staged_from, self._rounds, self._generation, self._leaders = 0, 0, 0, 0
 
     def frame(self) -> RenderableType:
-        self._read_progress()
         if self._table:
-            return progress_table(self._rows, self._console.height)
+            return self.progress()
+        self._read_progress()
         if not (self._folder / CHECKPOINT).exists():
             return Text("Waiting for the first checkpoint.")
         stage = self._current_stage()
-        stage.catch_up() if self._console.is_interactive else stage.finish()
+        if self._console.is_interactive:
+            stage.catch_up()
+        else:
+            stage.finish()
         status = progress_line(self._rows[-1]) if self._rows else "No generation is scored yet."
         staged = f"The best of each species in generation {self._generation} (#1 leads), then their children."
         network = stage.first_network()
         wall = self._wall(stage, self._console.width - self._console.measure(network).maximum - 1)
-        return Group(
-            Text(status, "bold"), Text(staged if self._leaders else "The founders."), _side_by_side(wall, network)
-        )
+        heading = Text(status, "bold"), *newest_warning(self._rows), Text(staged if self._leaders else "The founders.")
+        return Group(*heading, _side_by_side(wall, network))
+
+    def progress(self) -> RenderableType:
+        self._read_progress()
+        return progress_table(self._rows, self._console.height)
 
     def _wall(self, stage: _Stage, room: int) -> Table:
-        width, height = small_board_size(stage.board)
-        across, down = max(1, room // width), max(1, (self._console.height - 3) // height)
+        across, down = self._fitting(stage.board, room)
         boards = [
             small_board(game.picture(), stage.board, f"#{number}" if number <= self._leaders else "")
             for number, game in enumerate(stage.games[: across * down], 1)
@@ -134,6 +146,11 @@ class _RunView:
         for first in range(0, len(boards), across):
             wall.add_row(*boards[first : first + across])
         return wall
+
+    def _fitting(self, board: Board, room: int) -> tuple[int, int]:
+        """How many boards fit across so many columns, and down the screen."""
+        width, height = small_board_size(board)
+        return max(1, room // width), max(1, (self._console.height - 3) // height)
 
     def _current_stage(self) -> _Stage:
         written = (self._folder / CHECKPOINT).stat().st_mtime_ns
@@ -144,8 +161,9 @@ class _RunView:
         learner = learner_for(saved["settings"])
         learner.restore(saved["learner"])
         leaders = [elite.network for elite in learner.elites]
-        networks = [*leaders, *(network for network in learner.ask() if network not in leaders)][:_MOST_BOARDS]
         board = self._showing.board or Board.parse(saved["settings"]["board"])
+        networks = [*leaders, *(network for network in learner.ask() if network not in leaders)]
+        networks = networks[: math.prod(self._fitting(board, self._console.width))]
         seed = self._showing.seed + self._rounds
         self._stage = _Stage([NetworkPlayer(network) for network in networks], board, seed, self._showing.speed)
         self._staged_from, self._generation, self._leaders = written, learner.generations, len(leaders)
@@ -183,7 +201,7 @@ def watch_folder(folder: Path, showing: Showing, table: bool) -> None:
 
 
 def beside_training(folder: Path, table: bool) -> Callable[[], AbstractContextManager[None]]:
-    """The same view, drawn by a thread of the training process. Its last frame stays on the screen."""
+    """The same view, drawn by a thread of the training process."""
 
     @contextmanager
     def viewer() -> Iterator[None]:
@@ -192,9 +210,10 @@ def beside_training(folder: Path, table: bool) -> Callable[[], AbstractContextMa
         if console.is_interactive:
             with Live(console=console, screen=True, get_renderable=view.frame, refresh_per_second=_FRAMES_A_SECOND / 2):
                 yield
+            console.print(view.progress())
         else:
             yield
-        console.print(view.frame())
+            console.print(view.frame())
 
     return viewer
 

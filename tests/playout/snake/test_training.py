@@ -10,6 +10,7 @@ import pytest
 from playout.learn.workers import Threads
 from playout.snake import training
 from playout.snake.training import Purpose, game_seeds
+from tests.playout.learn.loopback import loopback_cluster
 from tests.playout.snake.support import RECKLESS, SMALL, STRONG, by_weights, lines, playout, save, train
 
 
@@ -98,6 +99,8 @@ def test_warnings_reach_the_terminal_and_the_progress_file(tmp_path):
     output = train(tmp_path, *SMALL, "--generations", 31, "--games", 1, "--set", "threshold=50")
     assert "warning: the species have collapsed" in output
     assert sum("warnings" in row for row in lines(tmp_path / "progress.jsonl")) == 1
+    for view in ([], ["--table"]):
+        assert "warning at generation 30: the species" in playout("snake", "watch", tmp_path, *view)
 
 
 def test_minutes_lift_the_default_number_of_generations(tmp_path):
@@ -160,3 +163,13 @@ def test_a_second_ctrl_c_kills_and_the_run_resumes_exactly(tmp_path):
     train(tmp_path / "killed", "--generations", 1)
     train(tmp_path / "whole", *slow_to_pick, "--generations", analysis(tmp_path / "killed")["generations"])
     assert results(tmp_path / "killed") == results(tmp_path / "whole")
+
+
+def test_a_cluster_gives_what_threads_give(tmp_path):
+    with loopback_cluster(tmp_path, workers=1) as cluster:
+        for name, workers in {"threads": ["--threads", 2], "cluster": ["--scheduler", cluster.address]}.items():
+            train(tmp_path / name, "--population", 6, "--board", 4, "--generations", 2, *workers)
+            policy = f"neat={tmp_path / name / 'best.json'}"
+            playout("snake", "play", "safe", policy, "--first-seed", 0, *workers, "--out", tmp_path / name / "play")
+    names = "checkpoint.npz", "best.json", "play/games.jsonl"
+    assert results(tmp_path / "cluster", names) == results(tmp_path / "threads", names)

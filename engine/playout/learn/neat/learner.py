@@ -38,7 +38,7 @@ class Scored(NamedTuple):
 
     @classmethod
     def from_data(cls, data: State) -> "Scored":
-        return cls(**data | {"network": Network.from_data(data["network"])})
+        return cls(Network.from_data(data["network"]), data["generation"], data["species"], data["fitness"])
 
 
 class Neat:

@@ -67,7 +67,7 @@ class Population:
                 self.shape.inputs,
                 self.shape.outputs,
                 {key: node.bias for key, node in genome.nodes.items()},
-                [Link(*key, link.weight) for key, link in genome.connections.items() if link.enabled],
+                [Link(key[0], key[1], link.weight) for key, link in genome.connections.items() if link.enabled],
             )
             for genome in self._genomes.values()
         ]
