@@ -1,7 +1,6 @@
 from tests.playout.snake.reference import Snake
 from tests.playout.snake.support import RECKLESS, by_weights, lines, playout, save
 
-
 FRAMES = """() => Array.from({length: +move.max + 1}, (_, number) => {
   move.value = number;
   move.dispatchEvent(new Event("input"));
