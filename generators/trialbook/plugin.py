@@ -24,7 +24,7 @@ from trialbook.site import defaults, frame, layout, overviews
 from trialbook.site.build import Settings, Site
 from trialbook.site.rendering import CompiledTemplates, error_page
 from trialbook.site.text import text_of
-from trialbook.site.written import WrittenPage, role_of
+from trialbook.site.written import WrittenPage, is_gathered, role_of
 
 log = get_plugin_logger("trialbook")
 
@@ -38,7 +38,7 @@ class Options(Config):
 class TrialbookPlugin(BasePlugin[Options]):
     _serving = False
     _last_urls: tuple[str, ...] = ()
-    _site: Site | None = None  # None while `mkdocs serve` waits for an error to be corrected
+    site: Site | None = None  # for hooks too; None while `mkdocs serve` waits for an error to be corrected
 
     def on_startup(self, *, command: str, dirty: bool) -> None:
         if dirty:
@@ -81,14 +81,14 @@ class TrialbookPlugin(BasePlugin[Options]):
             maths="mathjax" not in scripts and "katex" not in scripts,
         )
         with self._reporting():
-            self._site = Site(settings)
-            config.markdown_extensions.append(self._site.figures.extension)
+            self.site = Site(settings)
+            config.markdown_extensions.append(self.site.figures.extension)  # type: ignore[arg-type]
 
     def on_files(self, files: Files, *, config: MkDocsConfig) -> None:
         sources = {file.src_uri for file in files.documentation_pages()}
         if layout.RECORDS_INDEX in sources:
             raise PluginError(f"{layout.RECORDS_INDEX}: Trialbook writes the list of records there. Move this page.")
-        supplied = defaults.supplied_pages(sources, config.site_name) | {layout.RECORDS_INDEX: ""}
+        supplied = defaults.supplied_pages(sources, config.nav or [], config.site_name) | {layout.RECORDS_INDEX: ""}
         # Empty for now, so that written pages can link to them.
         supplied |= {f"{layout.RECORDS}/{name}.html": "" for name in overviews.NAMES if name != "index"}
         for source, content in supplied.items():
@@ -96,9 +96,11 @@ class TrialbookPlugin(BasePlugin[Options]):
         for path in sorted((layout.PACKAGE / "assets").iterdir()):
             if f"{layout.ASSETS}/{path.name}" not in files.src_uris:
                 files.append(File.generated(config, f"{layout.ASSETS}/{path.name}", abs_src_path=str(path)))
+        for file in [file for file in files if self.config.search and "javascripts/lunr/" in file.src_uri]:
+            files.remove(file)  # a megabyte of Material's search
         self._explains: dict[str, str] = {}
         with self._reporting():
-            self._explains = self._site.match_explanations(sorted(sources)) if self._site else {}
+            self._explains = self.site.match_explanations(sorted(sources)) if self.site else {}
         self._place(files.documentation_pages(), config)
 
     def _place(self, pages: Any, config: MkDocsConfig) -> None:
@@ -111,7 +113,7 @@ class TrialbookPlugin(BasePlugin[Options]):
             elif name_files:
                 file.url += "index.html" if file.url.endswith("/") else ""
                 file.url = file.url.removeprefix("./")
-            if file.src_uri in self._explains or role_of(file.src_uri) in (layout.APPROACHES, layout.LOG):
+            if file.src_uri in self._explains or is_gathered(file.src_uri):
                 file.inclusion = InclusionLevel.NOT_IN_NAV  # a list in every page's navigation costs quadratic time
         sources = {file.src_uri for file in pages}
         if config.nav is None:
@@ -126,20 +128,22 @@ class TrialbookPlugin(BasePlugin[Options]):
             page.file.content_string  # noqa: B018  MkDocs would end in a traceback
         except UnicodeDecodeError as error:
             raise PluginError(f"{page.file.src_uri}: not UTF-8 at byte {error.start}: save it as UTF-8") from error
-        if self._site:
-            self._site.open_page(page.file.src_uri, page.url)
+        if page.canonical_url and config.use_directory_urls:
+            page.canonical_url = page.canonical_url.removesuffix("index.html")
+        if self.site:
+            self.site.open_page(page.file.src_uri, page.url)
 
     def on_env(self, env: Environment, *, config: MkDocsConfig, files: Files) -> None:
         env.bytecode_cache = env.bytecode_cache or CompiledTemplates()
-        if self._site is None:
+        if self.site is None:
             return
         pages = {file.src_uri: file.page for file in files if file.page and file.page.content is not None}
         self._prepare_frame(pages.pop(layout.RECORDS_INDEX), config)
         written = [_written(page) for page in pages.values()]
         wide = {item.source for item in written if layout.OVERVIEW_MARKER in item.html}
         with self._reporting():
-            self._site.dress(written)
-            self._search_box = [self._site.templates.render(f"search/{part}.html") for part in ("button", "dialog")]
+            self.site.dress(written)
+            self._search_box = [self.site.templates.render(f"search/{part}.html") for part in ("button", "dialog")]
         for item in written:
             page, role = pages[item.source], role_of(item.source)
             page.content = item.html
@@ -147,24 +151,24 @@ class TrialbookPlugin(BasePlugin[Options]):
             if item.source in self._explains:  # its record's page shows it
                 page.validate_anchor_links(files=files, log_level=config.validation.links.anchors)
                 page.file.inclusion = InclusionLevel.EXCLUDED
-            elif role in (layout.APPROACHES, layout.LOG):
+            elif role and is_gathered(item.source):
                 page.parent = page.parent or pages.get(defaults.index_in(role, pages))  # type: ignore[assignment]
                 page.meta["title"] = escape(item.title)  # Material does not escape it
             if item.source in wide:
                 page.meta.setdefault("hide", _hidden(config, "toc"))
-            elif role or item.source in defaults.sections(pages).values():
+            elif is_gathered(item.source) or item.source in defaults.sections(pages).values():
                 page.meta.setdefault("hide", _hidden(config))
 
     def _prepare_frame(self, page: Page, config: MkDocsConfig) -> None:
         page.content = f"<!-- <h1> -->{frame.CONTENT}"  # Material adds a heading where it finds none
-        page.meta |= {"title": frame.TITLE, "description": frame.DESCRIPTION, "hide": _hidden(config, "toc")}
+        page.meta.update(title=frame.TITLE, description=frame.DESCRIPTION, hide=_hidden(config, "toc"))
         page.toc = [AnchorLink("", "record-top", 1)]  # type: ignore[assignment]  # the target of "Skip to content"
         if config.site_url:
             page.canonical_url = f"{config.site_url.rstrip('/')}/{layout.RECORDS}/{frame.NAME}.html"
 
     def on_template_context(self, context: Any, *, template_name: str, config: MkDocsConfig) -> None:
-        if template_name == "sitemap.xml" and config.site_url and self._site:
-            urls = [f"{config.site_url.rstrip('/')}/{url}" for url in self._site.urls()]
+        if template_name == "sitemap.xml" and config.site_url and self.site:
+            urls = [f"{config.site_url.rstrip('/')}/{url}" for url in self.site.urls()]
             written = [file for file in context["pages"] if file.src_uri != layout.RECORDS_INDEX]
             context["pages"] = [*written, *(SimpleNamespace(page=SimpleNamespace(canonical_url=url)) for url in urls)]
 
@@ -177,19 +181,19 @@ class TrialbookPlugin(BasePlugin[Options]):
 
     def _finish(self, output: str) -> str:
         output = frame.without_repository_request(output)
-        return frame.with_search(output, *self._search_box) if self._site and self.config.search else output
+        return frame.with_search(output, *self._search_box) if self.site and self.config.search else output
 
     @event_priority(50)  # before plugins that read the finished site
     def on_post_build(self, *, config: MkDocsConfig) -> None:
         folder = Path(config.site_dir)
         with self._reporting():
-            if site := self._site:
+            if site := self.site:
                 site.write(frame.Frame((folder / layout.RECORDS / "index.html").read_text("utf-8")), folder)
                 self._last_urls = tuple(site.urls())
                 for notice in site.notices:
                     log.info(str(notice))  # a warning must not fail --strict
                 log.info(site.summary())
-        if self._site is None:
+        if self.site is None:
             page = error_page(self._error)
             for path in {*folder.rglob("*.html"), *(folder / url for url in self._last_urls)}:
                 path.write_text(page, "utf-8")
@@ -203,7 +207,7 @@ class TrialbookPlugin(BasePlugin[Options]):
             if not self._serving:
                 raise PluginError(error.message) from error
             log.error(error.message)
-            self._site, self._error = None, error.message
+            self.site, self._error = None, error.message
 
 
 def _written(page: Page) -> WrittenPage:

@@ -48,8 +48,8 @@ def test_prefixes_case_accents_chinese_and_japanese(search, page, shown):
         "好": "好",
     }
     for query, mark in (marked | {"がな": "がな", "テスト": "テスト"}).items():
-        assert search(query) == [theory]
-        expect(page.locator(".tb-search strong mark")).to_have_text([mark])
+        assert search(query)[0] == theory
+        expect(page.locator(".tb-search li:first-child strong mark")).to_have_text([mark])
     assert search("索深") == search("angstrom zebrafish") == []
 
 

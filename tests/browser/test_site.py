@@ -73,7 +73,7 @@ def test_axe_finds_nothing_serious(new_page, shown, scheme, palette):
 
 def test_a_result_draws_its_chart_from_disk(page, shown):
     page.goto(shown.url("plain result"))
-    figure = page.locator(".tb-figure", has_text="seed").first
+    figure = page.locator(".tb-figure[data-kind=paired]")
     figure.scroll_into_view_if_needed()
     expect(figure.locator("svg .role-mark.mark-rect > path, svg .role-mark.mark-symbol > path")).to_have_count(8)
 

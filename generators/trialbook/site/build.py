@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from trialbook.checks.audit import audit
 from trialbook.errors import UserError
-from trialbook.figures.embedding import Figures
+from trialbook.figures.embedding import Figures, PageFigures
 from trialbook.findings import Finding
 from trialbook.records.notebook import load_notebook
 from trialbook.records.schema import schema_for, suggestion
@@ -25,7 +25,7 @@ from trialbook.site.maths import draw_maths
 from trialbook.site.rendering import Templates
 from trialbook.site.research import LABELS, Research
 from trialbook.site.search import SearchIndex
-from trialbook.site.written import WrittenPage, headings, prose_of, role_of, sections
+from trialbook.site.written import WrittenPage, headings, moved_to_record, prose_of, role_of, sections
 from trialbook.stats.wording import counted
 
 
@@ -53,7 +53,7 @@ class Site:
         self._explains: dict[str, str] = {}  # a source, and the id of its record
         self._explanations: dict[str, WrittenPage] = {}
         self._pages: dict[str, WrittenPage] = {}
-        self._figure_pages: dict[str, Any] = {}
+        self._figure_pages: dict[str, PageFigures] = {}
 
     def match_explanations(self, sources: Iterable[str]) -> dict[str, str]:
         """The record that each explanation belongs to. Files that are not what their folder expects are reported."""
@@ -80,9 +80,9 @@ class Site:
 
     def dress(self, pages: list[WrittenPage]) -> None:
         """Finish the written pages in place, once all are rendered."""
-        _stop_on(self.figures.findings)
         for page in pages:
             self._read(page)
+        _stop_on(self.figures.findings)
         self._research.gather(self._pages)
         for page in self._pages.values():
             page.html = layout.rooted(f"{self._figure_pages[page.source].head}{page.html}", page.url)
@@ -94,9 +94,9 @@ class Site:
     def _read(self, page: WrittenPage) -> None:
         if self.settings.maths:
             page.html = draw_maths(page.html, self._file(page.source))
-        self._research.read(page, self._file(page.source), self._figure_pages[page.source].quoted)
+        self._research.read(page, self._file(page.source), self._figure_pages[page.source])
         if explained := self.catalogue.entries.get(self._explains.get(page.source, "")):
-            page.html = re.sub(r"<(/?)h1\b", r"<\1h2", page.html)  # the record's title is the page's one heading
+            page.html = moved_to_record(page)
             page.mentions = [key for key in page.mentions if key not in (explained.id, *explained.mentions)]
             self._explanations[explained.id] = page
             place = Place(explained.url, explained.title, explained.label)
@@ -111,7 +111,7 @@ class Site:
     def _index(self, page: WrittenPage, kind: str) -> None:
         for anchor, heading, words in sections(page.html):
             if not anchor:
-                words = " ".join([*page.listed("summary"), words, *page.listed("tags")])
+                words = " ".join([words, "" if page.summary in words else page.summary, *page.listed("tags")])
                 self._search.add(kind, page.url, page.title, words)
             elif page.source != layout.GLOSSARY:
                 self._search.add(kind, f"{page.url}#{anchor}", f"{heading} · {page.title}", words)
@@ -143,7 +143,6 @@ class Site:
                     path.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
             except OSError as error:
                 raise UserError(f"{path}: cannot write: {error.strerror}") from error
-        _stop_on(self.figures.findings)
 
     def _files(self, frame: Frame) -> Iterator[tuple[str, str | bytes | Path]]:
         entries = self.catalogue.newest_first[::-1]

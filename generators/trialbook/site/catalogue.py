@@ -175,4 +175,5 @@ def _run_lead(data: Json) -> str:
     }.get(data["state"], data["state"].capitalize())
     seconds = [stage["wallSeconds"] for stage in data.get("stages", []) if "wallSeconds" in stage]
     spent = f" after {text.duration(sum(seconds))}" if seconds else ""
-    return text.shorten(f"{state}{spent}. {data.get('stopReason', '')}".strip())
+    reason = f" Why it stopped: {data['stopReason']}" if "stopReason" in data and data["state"] != "completed" else ""
+    return text.shorten(f"{state}{spent}.{reason}")

@@ -44,12 +44,12 @@ def index_in(folder: str, sources: Collection[str]) -> str:
     return readme if readme in sources else PurePosixPath(folder, "index.md").as_posix()
 
 
-def supplied_pages(sources: Collection[str], site_name: str) -> dict[str, str]:
+def supplied_pages(sources: Collection[str], nav: list[Any], site_name: str) -> dict[str, str]:
     """The Markdown of the pages that every notebook has, where nobody has written them."""
     pages = {index_in("", sources): home_page(site_name), layout.GLOSSARY: "# Glossary\n"}
-    roles = set(map(role_of, sources))
+    wanted = {*map(role_of, sources), *_leaves(nav)}
     for folder, title in ((layout.APPROACHES, "Approaches"), (layout.LOG, "Research log")):
-        if folder in roles:
+        if wanted & {folder, index_in(folder, sources)}:
             pages[index_in(folder, sources)] = f"# {title}\n"
     return {source: text for source, text in pages.items() if source not in sources}
 

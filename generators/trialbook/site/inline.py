@@ -16,7 +16,7 @@ from trialbook.site.catalogue import Catalogue
 from trialbook.site.nested import MISSING
 from trialbook.stats.wording import readable
 
-_ID = rf"(?<![A-Za-z0-9]){ID_PATTERN.pattern}(?![A-Za-z0-9])"
+_ID = rf"(?<![A-Za-z0-9]){ID_PATTERN.pattern}(?![A-Za-z0-9])(?!/[a-z])"  # but not as a folder in a path
 _ID_OR_HASH = re.compile(rf"{_ID}|(?<= )[0-9a-f]{{40,64}}\b")
 _EIGHT_DIGITS = re.compile(r"[- ][0-9a-f]{8}")  # quick to look for, and both have them
 _ID_IN_HTML = re.compile(

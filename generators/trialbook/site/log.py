@@ -61,7 +61,7 @@ def dress_callouts(markup: str, heading: Callable[[Callout], str]) -> tuple[str,
         fields = {name.lower(): value.strip() for name, _, value in (line.partition(":") for line in lines.split("\n"))}
         figure, owner = Markup(fields.get("figure", "")), Markup(fields.get("owner", ""))
         callouts.append(Callout(kind.replace(" ", "-"), f"callout-{len(callouts) + 1}", Markup(title), figure, owner))
-        return heading(callouts[-1]) + ("<p>" if lines and not closed else "")
+        return f"{heading(callouts[-1])}{'<p>' if lines and not closed else ''}"
 
     return _CALLOUT.sub(dress, markup), callouts
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from markupsafe import Markup
 
+from trialbook.figures.embedding import PageFigures
 from trialbook.site import glossary, layout
 from trialbook.site.catalogue import Catalogue, Place
 from trialbook.site.defaults import index_in
@@ -12,8 +13,8 @@ from trialbook.site.log import LogEntry, date_of, dress_callouts, first_paragrap
 from trialbook.site.overviews import home_lists, index_of
 from trialbook.site.reference import reference_tables
 from trialbook.site.rendering import Templates
-from trialbook.site.text import shorten
-from trialbook.site.written import WrittenPage, role_of
+from trialbook.site.text import shorten, text_of
+from trialbook.site.written import WrittenPage, is_gathered, role_of
 
 LABELS = {layout.APPROACHES: "Approach", layout.LOG: "Log"}
 
@@ -26,17 +27,18 @@ class Research:
         self.log: list[LogEntry] = []
         self.terms: list[glossary.Term] = []
 
-    def read(self, page: WrittenPage, file: str, quoted: set[str]) -> None:
+    def read(self, page: WrittenPage, file: str, figures: PageFigures) -> None:
         """Link the page's ids and dress its callouts, and note what the other pages will say of it."""
         page.html, mentions = self._templates.linker.page(page.html, file)
-        page.mentions = list(dict.fromkeys([*mentions, *sorted(quoted)]))
+        role, date = role_of(page.source), date_of(page.source)
+        stated = text_of(figures.inline(" ".join(page.listed("summary")))) if role in LABELS else ""
+        page.mentions = list(dict.fromkeys([*mentions, *sorted(figures.quoted)]))
         page.html, callouts = dress_callouts(
             page.html, lambda callout: self._templates.render("written/callout.html", callout=callout)
         )
-        role, date = role_of(page.source), date_of(page.source)
-        if role not in LABELS:
+        if role is None or not is_gathered(page.source):
             return
-        summary = " ".join(page.listed("summary")) or shorten(first_paragraph(page.html))
+        page.summary = summary = stated or shorten(first_paragraph(page.html))
         if role == layout.APPROACHES:
             name = PurePosixPath(page.source).stem
             self._catalogue.approaches[name] = Place(page.url, page.title, LABELS[role])

@@ -76,7 +76,8 @@ def duration(seconds: float) -> str:
     if seconds < 60:
         return f"{readable(float(f'{seconds:.3g}'))} s"
     minutes, rest = divmod(round(seconds), 60)
-    return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60:,} h {minutes % 60} min"
+    parts = ((minutes, "min"), (rest, "s")) if minutes < 60 else ((minutes // 60, "h"), (minutes % 60, "min"))
+    return " ".join(f"{count:,} {unit}" for count, unit in parts if count)
 
 
 def size(count: int) -> str:

@@ -259,7 +259,7 @@ $$
 \\bar d = \\frac{{1}}{{n}} \\sum_i d_i
 $$
 
-![A dot](pictures/dot.svg)
+![A dot](pictures/dot.svg) <img src="pictures/dot.svg" alt="Smaller" width="60">
 
 ## Limitations
 
@@ -273,8 +273,9 @@ See [the shortcut](record:{ids["withdrawn"][-8:]}) and [all that is unverified](
     write(lab, "docs/explanations/RS-20200101T000000Z-deadbeef.md", "# Lost\n\nIt explains nothing.\n")
     write(lab, "docs/approaches/depth.md", "# Deeper search\n\nLook further ahead.\n\n## Why\n\nBecause.\n")
     write(lab, "docs/glossary.md", "# Glossary\n\n## Wobble, jitter\n\nThe spread between repeats of a unit.\n")
+    body = f"    owner: Ada\n\n    About `{ids['theory']}`.\n"
     callouts = "\n".join(
-        f'!!! {kind} "Finding {number}"\n    figure: {number}7% better\n    owner: Ada\n\n    About `{ids["theory"]}`.\n'
+        f'!!! {kind} "Finding {number}"\n    figure: {number}7% better\n{body}'
         for number, kind in enumerate(["positive", "positive", "negative", "open", "running", "closed", "dead-end"])
     )
     front = f"---\ntitle: {json.dumps(MARKUP)}\nauthors: Ada\ntags: [calm]\n---\n\n"

@@ -60,7 +60,8 @@ def test_pages_saved_on_windows_read_the_same(lab):
     theory = lab.new("theory", "A claim")
     pages = {
         f"explanations/{theory.lower()}.md": "Plain *words*.\n",
-        "log/2027-03-04.md": '---\ntitle: A day\n---\n\n!!! Dead-End "No use"\n    Figure: 3%\n    Owner: Ada\n    Alas.\n',
+        "log/2027-03-04.md": '---\ntitle: A day\n---\n\n!!! Dead-End "No use"\n'
+        "    Figure: 3%\n    Owner: Ada\n    Alas.\n",
     }
     for name, text in pages.items():
         write(lab, f"docs/{name}", "")
