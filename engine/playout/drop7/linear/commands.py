@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from playout.commands.play import Seed, play_and_report, play_options
-from playout.drop7.evolution.commands import SHOW_DEFAULTS, _count, _first_seed, _Rate, out_option
+from playout.commands.training import SHOW_DEFAULTS, Rate, count_option, first_seed_option, out_option
 from playout.learn.options import worker_options
 from trialbook.errors import UserError
 
@@ -16,8 +16,8 @@ _STALE_RUNS = "The authors' first accident: the first wave after a rise uses the
 
 @click.command("q-learn", context_settings=SHOW_DEFAULTS)
 @out_option
-@_first_seed("0xa5200000", "The games take consecutive seeds.")
-@_count("--games", 50_000, "In all, over all sittings.", most=10**9, envvar="TRIALBOOK_SEED_COUNT")
+@first_seed_option("0xa5200000", "The games take consecutive seeds.")
+@count_option("--games", 50_000, "In all, over all sittings.", most=10**9, envvar="TRIALBOOK_SEED_COUNT")
 @click.option("--seed", type=Seed(), default="0x6b660001", help="Of exploration.")
 @click.option(
     "--schedule",
@@ -25,8 +25,8 @@ _STALE_RUNS = "The authors' first accident: the first wave after a rise uses the
     default="per-move",
     help="The step size is the rate times 1/moves, 1, 1/games or 1/(1 + moves/50,000).",
 )
-@click.option("--rate", type=_Rate(0, 10, min_open=True), help=f"[default: 1, or {_CONSTANT_RATE} if constant]")
-@click.option("--regularisation", type=_Rate(0, 10), default=0.1, help="The pull of each weight toward 0.")
+@click.option("--rate", type=Rate(0, 10, min_open=True), help=f"[default: 1, or {_CONSTANT_RATE} if constant]")
+@click.option("--regularisation", type=Rate(0, 10), default=0.1, help="The pull of each weight toward 0.")
 @click.option(
     "--reward",
     type=click.Choice(["survival", "points"]),
@@ -81,17 +81,17 @@ def play_authors(
 @click.command(context_settings=SHOW_DEFAULTS)
 @click.argument("start", default="linear")
 @out_option
-@_first_seed("0xa5200000", "Of the games. Each generation and the re-selection take new ones.")
-@_count("--seed-count", None, "Refuse a plan that needs more seeds.", most=2**32, envvar="TRIALBOOK_SEED_COUNT")
+@first_seed_option("0xa5200000", "Of the games. Each generation and the re-selection take new ones.")
+@count_option("--seed-count", None, "Refuse a plan that needs more seeds.", most=2**32, envvar="TRIALBOOK_SEED_COUNT")
 @click.option("--seed", type=Seed(), default="0x6b660010", help="Of the candidates.")
-@_count("--generations", 30, "In all, over all sittings.")
-@_count("--population", 64, "Candidates in a generation.", least=2, most=10**4)
-@_count("--elites", 8, "The fittest, which give the next mean and spread.", least=2)
-@_count("--games", 256, "For each candidate in each generation.")
-@_count("--final-games", 1024, "For each of the last elites and the best ever, to choose the winner.")
+@count_option("--generations", 30, "In all, over all sittings.")
+@count_option("--population", 64, "Candidates in a generation.", least=2, most=10**4)
+@count_option("--elites", 8, "The fittest, which give the next mean and spread.", least=2)
+@count_option("--games", 256, "For each candidate in each generation.")
+@count_option("--final-games", 1024, "For each of the last elites and the best ever, to choose the winner.")
 @click.option(
     "--spread",
-    type=_Rate(0, 1000, min_open=True),
+    type=Rate(0, 1000, min_open=True),
     help="The first standard deviation: for six features 1, times the length of START if it has one; for a leaf 0.5, "
     "times the size of each weight.",
 )
@@ -115,9 +115,9 @@ def cem(start: str, out: Path, seed_count: int | None, threads: int | None, sche
 
 @click.command(context_settings=SHOW_DEFAULTS)
 @out_option
-@_first_seed("0xa5200000", "Each replicate takes the next 48 + 4 x --tests seeds.")
-@_count("--replicates", 16, "New learners for each arm.", most=10**4)
-@_count("--tests", 12, "Games on each reserved case.", most=1000)
+@first_seed_option("0xa5200000", "Each replicate takes the next 48 + 4 x --tests seeds.")
+@count_option("--replicates", 16, "New learners for each arm.", most=10**4)
+@count_option("--tests", 12, "Games on each reserved case.", most=1000)
 def curriculum(out: Path, first_seed: int, replicates: int, tests: int) -> None:
     """Train Q-learners on their weakest starting boards, or on all alike, at the same budget of 48 games."""
     from statistics import fmean

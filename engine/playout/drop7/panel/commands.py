@@ -4,18 +4,18 @@ from pathlib import Path
 
 import click
 
-from playout.drop7.evolution.commands import EXISTING, SHOW_DEFAULTS, _count, _first_seed, out_option
+from playout.commands.training import EXISTING, SHOW_DEFAULTS, count_option, first_seed_option, out_option
 from playout.learn.options import worker_options
 
-_fit_games_option = _count(
+_fit_games_option = count_option(
     "--fit-games", None, "The first games, which are fitted. The rest are held out.  [default: two thirds]", least=0
 )
 
 
 @click.command(context_settings=SHOW_DEFAULTS)
 @out_option
-@_first_seed("0xa5200000", "The games take consecutive seeds.")
-@_count("--games", 48, "In all, over all sittings.", envvar="TRIALBOOK_SEED_COUNT")
+@first_seed_option("0xa5200000", "The games take consecutive seeds.")
+@count_option("--games", 48, "In all, over all sittings.", envvar="TRIALBOOK_SEED_COUNT")
 @click.option(
     "--depth", type=click.IntRange(1, 6), default=4, help="Of the search that plays, and of the exact values."
 )
@@ -62,8 +62,8 @@ def ridge(panel: Path, out: Path, fit_games: int | None, linear: Path | None) ->
 @out_option
 @_fit_games_option
 @click.option("--against", metavar="SEARCH", help="Take the exact values from this search, not from the panel.")
-@_count("--every", 1, "Take every Nth held-out root.")
-@_count("--roots", None, "Take no more roots than this.", most=10**9)
+@count_option("--every", 1, "Take every Nth held-out root.")
+@count_option("--roots", None, "Take no more roots than this.", most=10**9)
 @worker_options
 def rank(
     panel: Path,
