@@ -60,12 +60,16 @@ def gate_text(gate: Json, contrasts: list[Json]) -> str:
         names = {"sum": "the total", "min": "the least", "max": "the greatest", "t-bound": bound}
         subject = f"{names.get(statistic, f'the {statistic}')} {gate['metric']}"
         scope = f"for {gate.get('arm', 'every arm')}, "
-    text = f"{scope}{subject} is {_OPERATORS[gate['operator']]} {readable(threshold)}"
+    text = f"{scope}{subject} is {_OPERATORS[gate['operator']]} {_as_written(threshold)}"
     if "contrast" in gate and statistic in BOUNDS and upward and threshold < 0:
-        text += f" (non-inferiority, with a margin of {readable(-threshold)})"
+        text += f" (non-inferiority, with a margin of {_as_written(-threshold)})"
     if "failThreshold" in gate:
-        text += f" (inconclusive as far as {readable(gate['failThreshold'])})"
+        text += f" (inconclusive as far as {_as_written(gate['failThreshold'])})"
     return text[0].upper() + text[1:]
+
+
+def _as_written(threshold: float) -> str:
+    return f"{threshold:,}".removesuffix(".0")
 
 
 def contrast_sentence(contrast: Json, unit: str = "unit") -> str:
