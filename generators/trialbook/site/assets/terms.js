@@ -6,7 +6,7 @@
     + "h1, h2, h3, h4, h5, h6, [data-tip], .tb-plain, .tb-badge";
 
   const terms = new Map(window.trialbookTerms.flatMap(([names, meaning, url]) =>
-    names.map((name) => [name.toLowerCase(), { meaning, url: new URL(url, siteRoot) }])));
+    names.map((name) => [name.toLowerCase(), { name, meaning, url: new URL(url, siteRoot) }])));
   const choices = [...terms.keys()].sort((a, b) => b.length - a.length)
     .map((name) => name.replace(/[.*+?^${}()|[\]\\]/g, "\\$&").replaceAll(" ", "\\s+"));
   // Only scripts that put spaces between words can ask for a whole word.
@@ -28,7 +28,9 @@
         const term = terms.get(match[1].toLowerCase().replace(/\s+/g, " "));
         const block = node.parentElement.closest(BLOCKS);
         if (!marked.has(block)) marked.set(block, new Set());
-        if (!term || marked.get(block).has(term.meaning)) continue;
+        // NEAT is a term, and neat is not.
+        if (!term || (/^[A-Z]{2,}$/.test(term.name) && match[1] !== term.name)) continue;
+        if (marked.get(block).has(term.meaning)) continue;
         marked.get(block).add(term.meaning);
         const word = node.splitText(match.index - offset);
         node = word.splitText(match[0].length);
