@@ -140,9 +140,9 @@ def _pruned(name: re.Match[str]) -> Policy:
 
 
 def _champion(name: re.Match[str]) -> Policy:
-    from playout.drop7.champion.player import named_search
+    from playout.drop7.champion.player import named_policy
 
-    return SearchPolicy(named_search(name["search"], name["file"]))
+    return named_policy(name["search"], name["file"])
 
 
 _SEARCH = r"-d(?P<depth>\d{1,9})s(?P<strata>\d{1,9})(?:p(?P<widths>[1-7]+))?(?:w(?P<limit>\d{1,18}))?"

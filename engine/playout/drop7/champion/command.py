@@ -5,32 +5,18 @@ from typing import Any
 
 import click
 
-from playout.commands.play import Seed
+from playout.commands.training import SHOW_DEFAULTS, Rate, count_option, first_seed_option, out_option
 from trialbook.errors import UserError
 
 
-@click.command(context_settings={"show_default": True})
-@click.option(
-    "--out",
-    type=click.Path(file_okay=False, path_type=Path),
-    required=True,
-    envvar="TRIALBOOK_OUT",
-    help="The folder to fill, or to go on in.",
-)
-@click.option("--steps", type=click.IntRange(1), default=6000, help="In all, over all sittings.")
-@click.option("--games", type=click.IntRange(1, 8192), default=256, help="To a step.")
-@click.option(
-    "--first-seed",
-    type=Seed(),
-    default="0x10000000",
-    envvar="TRIALBOOK_FIRST_SEED",
-    help="The games take consecutive seeds. It also fixes the first weights.",
-)
-@click.option(
-    "--seed-count", type=click.IntRange(1), envvar="TRIALBOOK_SEED_COUNT", help="Refuse a plan that needs more seeds."
-)
-@click.option("--rate", type=click.FloatRange(0, 1, min_open=True), default=0.003, help="The first step size.")
-@click.option("--trace", type=click.FloatRange(0, 1), default=0.5, help="The λ of TD(λ).")
+@click.command(context_settings=SHOW_DEFAULTS)
+@out_option
+@count_option("--steps", 6000, "In all, over all sittings.")
+@count_option("--games", 256, "To a step.", most=8192)
+@first_seed_option("0x10000000", "The games take consecutive seeds. It also fixes the first weights.")
+@count_option("--seed-count", None, "Refuse a plan that needs more seeds.", most=2**32, envvar="TRIALBOOK_SEED_COUNT")
+@click.option("--rate", type=Rate(0, 1, min_open=True), default=0.003, help="The first step size.")
+@click.option("--trace", type=Rate(0, 1), default=0.5, help="The λ of TD(λ).")
 @click.option("--keep-luck", is_flag=True, help="Learn from the discs that were revealed, not from their average.")
 @click.option("--messages/--no-messages", default=True, help="Whether cells hear from their neighbours and lines.")
 def train_champion(out: Path, steps: int, seed_count: int | None, **options: Any) -> None:

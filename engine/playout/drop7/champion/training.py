@@ -1,6 +1,5 @@
 """A whole training run, in a folder."""
 
-import math
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -22,8 +21,6 @@ def train(folder: Path, recipe: Recipe, steps: int) -> dict[str, Any]:
     """Trains up to `steps` in all, and leaves the weights and their analysis, also after a STOP file or Ctrl-C."""
     if recipe.first_seed + steps * recipe.games > 2**32:
         raise UserError(f"{steps * recipe.games:,} games from {recipe.first_seed:#x} on would pass seed 0xffffffff.")
-    if math.isnan(recipe.rate + recipe.trace):
-        raise UserError("The rate and the trace must be numbers.")
     with open_training(folder, "champion", asdict(recipe)) as training:
         learner = Learner(recipe)
         ending = training.run(

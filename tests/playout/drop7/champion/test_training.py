@@ -84,8 +84,6 @@ def test_without_messages_none_is_ever_learned(tmp_path):
     [
         (("--seed-count", 95), "more than the 95 seeds"),
         (("--first-seed", "0xfffffff0"), "0xffffffff"),
-        (("--rate", "nan"), "must be numbers"),
-        (("--trace", "nan"), "must be numbers"),
     ],
 )
 def test_an_impossible_plan_is_refused_before_any_work(tmp_path, options, cause):
