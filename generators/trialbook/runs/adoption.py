@@ -8,6 +8,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from trialbook.errors import UserError
 from trialbook.evidence.row_files import _may_hold_metric as may_hold_metric
 from trialbook.files import atomic_file, sha256_of, write_text
 from trialbook.runs.artifacts import rows_in
-from trialbook.runs.folder import shown
+from trialbook.runs.folder import say, shown
 from trialbook.runs.stage import Stage
 from trialbook.runs.tasks import Task, uses
 
@@ -37,7 +38,7 @@ class Strays:
     def __init__(self, task: Task) -> None:
         self._task = task
         self._directory = Path(task.stage.launch.directory)
-        self._before = {path: _Version(_stamp(path), path.stat().st_size, sha256_of(path)) for path in self._matches()}
+        self._before = {path: _version(path, _stamp(path)) for path in self._matches()}
 
     def take(self, *, alone: bool) -> None:
         """Move those that the task wrote into its folder, so that the next task cannot add to them."""
@@ -61,6 +62,7 @@ class Strays:
             with path.open("rb") as source, atomic_file(task.out / path.relative_to(self._directory)) as target:
                 shutil.copyfileobj(source, target)
             path.unlink()
+            say(f"Moved {shown(path)} to {shown(task.out)}.")
 
     def _all_taken_before(self, written: list[Path]) -> bool:
         """Whether the rows in the task's folder are only an earlier try's versions of these files."""
@@ -70,6 +72,8 @@ class Strays:
         stage, task = self._task.stage, self._task
         pattern = stage.protocol["rows"].get("file", "").removeprefix("./").replace("[", "[[]")
         if not pattern or Path(pattern).is_absolute() or ".." in Path(pattern).parts:
+            return []
+        if not stage.is_last and re.search(r"[*?]", pattern):  # a glob could catch data made for a later stage
             return []
         pattern = pattern.replace("{arm}", "*" if task.arm is None else glob.escape(task.arm))
         pattern = pattern.replace("{seed}", "[0-9]*" if task.seed is None else str(task.seed))
@@ -95,16 +99,22 @@ def adopt_printed_rows(stage: Stage, tasks: list[Task]) -> None:
     metric = protocol["metrics"][0]["name"]
     template = protocol["rows"]["columns"].get(metric, metric)
     columns = {template.replace("{arm}", arm).casefold() for arm in stage.arms}
-    files = (path for path in rows_in(protocol, stage.folder.out) if Path(path).name not in _PRINTED)
-    if any(may_hold_metric(protocol, stage.folder.out / path) for path in files):
-        return
-    for task in tasks:
-        if task.done and task.stdout.is_file() and task.stdout.stat().st_size <= _LARGEST_PRINTED_BYTES:
-            text = task.stdout.read_text(encoding="utf-8-sig", errors="replace")
-            for name, lines in zip(_PRINTED, (_json_rows(text, columns), _table_rows(text, columns)), strict=True):
-                if lines:
-                    write_text(task.out / name, "".join(f"{line}\n" for line in lines))
-                    break
+    printed = {task: found for task in tasks if task.done and (found := _printed_rows(task.stdout, columns))}
+    files = (
+        path for path in (rows_in(protocol, stage.folder.out) if printed else {}) if Path(path).name not in _PRINTED
+    )
+    if not any(may_hold_metric(protocol, stage.folder.out / path) for path in files):
+        for task, (name, lines) in printed.items():
+            write_text(task.out / name, "".join(f"{line}\n" for line in lines))
+
+
+def _printed_rows(stdout: Path, columns: set[str]) -> tuple[str, list[str]] | None:
+    """A name for their file, and its lines."""
+    if not stdout.is_file() or stdout.stat().st_size > _LARGEST_PRINTED_BYTES:
+        return None
+    text = stdout.read_text(encoding="utf-8-sig", errors="replace")
+    candidates = zip(_PRINTED, (_json_rows(text, columns), _table_rows(text, columns)), strict=True)
+    return next(((name, lines) for name, lines in candidates if lines), None)
 
 
 def _json_rows(text: str, columns: set[str]) -> list[str]:
@@ -137,6 +147,12 @@ def _table_rows(text: str, columns: set[str]) -> list[str]:
 def _stamp(path: Path) -> tuple[int, ...]:
     status = path.stat()
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+@cache
+def _version(path: Path, stamp: tuple[int, ...]) -> _Version:
+    """A large file that a glob happens to match is hashed once, not before every task."""
+    return _Version(stamp, path.stat().st_size, sha256_of(path))
 
 
 def _extends(path: Path, before: _Version) -> bool:

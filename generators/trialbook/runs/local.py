@@ -52,7 +52,8 @@ def report_state(stage: Stage, run: Record) -> None:
     cost = f" ({', '.join(used)})" if used else ""
     say(f"{run.id}: {state}{cost}. {run.data.get('stopReason', '')}".strip())
     if state == "completed":
-        for fault in faults_of_rows(stage):
+        rows = {entry["path"]: entry.get("labels", {}) for entry in run.data["artifacts"] if entry.get("rows")}
+        for fault in faults_of_rows(stage.protocol, stage.notebook.artifact_folder(run.id), rows):
             say(f"Check the rows: {fault}")
         say(f"Next: trialbook conclude {run.data['experiment'][-8:]}")
     elif obstacle := attempts.why_not_resumable(stage.notebook, run):

@@ -10,6 +10,7 @@ from trialbook.records.notebook import Notebook
 from trialbook.records.protocol import complete
 from trialbook.records.record import Json, Record
 from trialbook.runs import datasets
+from trialbook.runs.artifacts import rows_in
 from trialbook.runs.attempts import require_stage
 from trialbook.runs.execution import execute
 from trialbook.runs.folder import Launch, WorkFolder, say, shown
@@ -62,8 +63,10 @@ def _try(stage: Stage) -> None:
             ending, _ = gather(stage, tasks, execute(stage, tasks, watchdog))
     if ending.reason:
         faults = [ending.reason, *advice(stage, ending, began)]
+    elif stage.is_last:
+        faults = faults_of_rows(stage.protocol, folder.out, rows_in(stage.protocol, folder.out))
     else:
-        faults = faults_of_rows(stage) if stage.is_last else []
+        faults = []
     if faults:
         listed = "".join(f"\n  {fault}" for fault in faults)
         raise UserError(

@@ -4,6 +4,8 @@ import re
 from pathlib import Path
 
 from trialbook.errors import UserError
+from trialbook.evidence.row_files import Labels
+from trialbook.records.record import Json
 from trialbook.runs.adoption import adopt_printed_rows
 from trialbook.runs.artifacts import rows_in
 from trialbook.runs.folder import cause_of, shown
@@ -49,11 +51,10 @@ def without_rows(stage: Stage, tasks: list[Task]) -> list[Task]:
     return [] if rows and len(empty) == len(tasks) else empty  # the tasks may all write to the run's own folder
 
 
-def faults_of_rows(stage: Stage) -> list[str]:
+def faults_of_rows(protocol: Json, folder: Path, rows: dict[str, Labels]) -> list[str]:
     from trialbook.evidence.observations import preview
 
-    rows = rows_in(stage.protocol, stage.folder.out)
-    return preview(stage.protocol, {stage.folder.out / path: labels for path, labels in rows.items()})
+    return preview(protocol, {folder / path: labels for path, labels in rows.items()})
 
 
 def listed(names: list[str]) -> str:

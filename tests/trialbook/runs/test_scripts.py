@@ -194,3 +194,10 @@ def test_a_broken_command_is_not_tried_for_every_seed(lab):
 def test_seeds_that_cannot_be_run_one_by_one_are_refused(lab, options, message):
     assert message in lab("run", lab.frozen(*options), "--", "true", "{seed}", expect=1)
     assert lab.ids("run") == []
+
+
+def test_a_glob_does_not_take_data_that_an_early_stage_prepares(lab):
+    experiment = lab.frozen(stages=["prepare", "test"], rows={"file": "*.csv"})
+    lab("run", experiment, *script(lab, "open('data.csv', 'w').write('x')"))
+    lab("run", experiment, "--stage", "test", *script(lab, "open('data.csv').read(); open('r.csv', 'w').write(rows())"))
+    assert row_files(last_run(lab)) == {"r.csv": {}}
