@@ -123,3 +123,8 @@ def inside(folder: Path, relative: str) -> Path | None:
         return path if path.resolve().is_relative_to(folder.resolve()) else None
     except (OSError, RuntimeError, ValueError):  # a loop of links, or a name that no file can have
         return None
+
+
+def shown(path: Path) -> str:
+    """A path as a message gives it: from the current directory, if it is under that."""
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)

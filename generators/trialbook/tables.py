@@ -9,6 +9,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -22,34 +23,48 @@ from trialbook.records.schema import suggestion
 
 MAX_TABLE_BYTES = 2**30
 _SEPARATORS = "\t;,|"  # on a tie the earlier wins, since a comma may be a decimal mark
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_NOT_TEXT = "it is not UTF-8 text. In a spreadsheet, save it as CSV UTF-8."
 _SAMPLE_LINES = 50
 _CHUNK_ROWS = 20_000
 
 
 def read_table(path: Path, *, partial: bool = False) -> pd.DataFrame:
     """With `partial`, the file may still be being written, and a last line without its line end is left out."""
-    try:
-        if path.stat().st_size > MAX_TABLE_BYTES:
-            raise UserError(f"{path}: it is larger than the limit of 1 GB for one file of rows. Split it.")
-        suffix = path.suffix.lower()
-        if suffix == ".json":
-            value = read_json(path)
-            table = _frame(path, enumerate(value if isinstance(value, list) else [value], 1))
-        elif suffix in (".jsonl", ".ndjson"):
-            table = _frame(path, _json_lines(path, partial))
-        else:
-            table = _read_csv(path, partial)
-    except OSError as error:
-        raise UserError(f"{path}: cannot read: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise UserError(f"{path}: it is not UTF-8 text. In a spreadsheet, save it as CSV UTF-8.") from error
-    except (csv.Error, pd.errors.ParserError) as error:
-        raise UserError(f"{path}: {str(error).strip().removeprefix('Error tokenizing data. C error: ')}") from error
+    with _reading(path):
+        is_json = path.suffix.lower() in _JSON_SUFFIXES
+        table = _frame(path, _json_rows(path, partial)) if is_json else _read_csv(path, partial)
     table.attrs["file"] = str(path)
     return table
 
 
-def _json_lines(path: Path, partial: bool) -> Iterator[tuple[int, Any]]:
+def column_names(path: Path) -> list[str]:
+    """The columns that a file's first rows have, without reading the rest."""
+    with _reading(path):
+        if path.suffix.lower() in _JSON_SUFFIXES:
+            return list(_frame(path, islice(_json_rows(path, partial=False), _CHUNK_ROWS)).columns)
+        return _csv_layout(path)[2]
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        if path.stat().st_size > MAX_TABLE_BYTES:
+            raise UserError(f"{path}: it is larger than the limit of 1 GB for one file of rows. Split it.")
+        yield
+    except OSError as error:
+        raise UserError(f"{path}: cannot read: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise UserError(f"{path}: {_NOT_TEXT}") from error
+    except (csv.Error, pd.errors.ParserError) as error:
+        raise UserError(f"{path}: {str(error).strip().removeprefix('Error tokenizing data. C error: ')}") from error
+
+
+def _json_rows(path: Path, partial: bool) -> Iterator[tuple[int, Any]]:
+    if path.suffix.lower() == ".json":
+        value = read_json(path)
+        yield from enumerate(value if isinstance(value, list) else [value], 1)
+        return
     with path.open(encoding="utf-8-sig", errors="replace" if partial else "strict") as file:
         for number, line in enumerate(file, 1):
             if line.strip() and (line.endswith("\n") or not partial):
@@ -81,16 +96,25 @@ def _flatten(row: dict[str, Any]) -> Iterator[tuple[str, Any]]:
             yield name, value
 
 
-def _read_csv(path: Path, partial: bool) -> pd.DataFrame:
+def _csv_layout(path: Path) -> tuple[str, int, list[str]]:
+    """The separator, the number of rows above the header, and the header."""
     with path.open(encoding="utf-8-sig") as file:
         sample = list(islice(file, _SAMPLE_LINES))
-        if not any(line.strip() for line in sample):
-            return pd.DataFrame()
-        if any("\0" in line for line in sample):
-            raise UserError(f"{path}: it is not UTF-8 text. In a spreadsheet, save it as CSV UTF-8.")
-        separator = max(_SEPARATORS, key=lambda mark: _regularity(sample, mark))
-        skipped = _rows_above_header(list(csv.reader(sample, delimiter=separator, skipinitialspace=True)))
-        file.seek(0)
+    if not any(line.strip() for line in sample):
+        return ",", 0, []
+    if any("\0" in line for line in sample):
+        raise UserError(f"{path}: {_NOT_TEXT}")
+    separator = max(_SEPARATORS, key=lambda mark: _regularity(sample, mark))
+    rows = list(csv.reader(sample, delimiter=separator, skipinitialspace=True))
+    skipped = _rows_above_header(rows)
+    return separator, skipped, [cell.strip() for cell in rows[skipped]]
+
+
+def _read_csv(path: Path, partial: bool) -> pd.DataFrame:
+    separator, skipped, names = _csv_layout(path)
+    if not names:
+        return pd.DataFrame()
+    with path.open(encoding="utf-8-sig") as file:
         cells = pd.read_csv(
             file, sep=separator, header=None, skiprows=skipped, dtype=object, na_filter=False, skipinitialspace=True
         )

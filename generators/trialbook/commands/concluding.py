@@ -7,15 +7,9 @@ from typing import Any
 import click
 
 from trialbook.commands.comparison import comparison_options
-from trialbook.commands.options import (
-    author_options,
-    authors_from,
-    filing_options,
-    open_notebook,
-    records_option,
-    shown,
-)
+from trialbook.commands.options import author_options, authors_from, filing_options, open_notebook, records_option
 from trialbook.errors import UserError
+from trialbook.files import shown
 from trialbook.records.record import without_blanks
 
 

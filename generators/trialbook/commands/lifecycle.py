@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from trialbook.commands.options import open_notebook, records_option, shown
+from trialbook.commands.options import open_notebook, records_option
+from trialbook.files import shown
 
 
 @click.command()

@@ -13,10 +13,10 @@ from trialbook.commands.options import (
     open_notebook,
     options,
     records_option,
-    shown,
 )
 from trialbook.commands.quantities import DURATION, SIZE, Seeds
 from trialbook.errors import UserError
+from trialbook.files import shown
 from trialbook.records.record import Json, Record, without_blanks
 
 if TYPE_CHECKING:

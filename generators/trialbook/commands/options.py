@@ -68,8 +68,3 @@ def _git_user() -> str:
         return subprocess.run(["git", "config", "user.name"], capture_output=True, encoding="utf-8").stdout.strip()
     except FileNotFoundError:
         return ""
-
-
-def shown(path: Path) -> str:
-    """A path as the user would type it."""
-    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)

@@ -37,7 +37,7 @@ def find_rows(protocol: Json, out: Path) -> dict[str, Labels]:
     if pattern or not protocol["metrics"]:
         return found
     # If no file has the metric, keep them all: the error about the missing column can then name what they hold.
-    return {path: labels for path, labels in found.items() if _may_hold_metric(protocol, out / path)} or found
+    return {path: labels for path, labels in found.items() if may_hold_metric(protocol, out / path)} or found
 
 
 def _looks_like_rows(path: PurePosixPath) -> bool:
@@ -59,13 +59,13 @@ def _file_pattern(protocol: Json) -> re.Pattern[str] | None:
     return re.compile("".join(parts))
 
 
-def _may_hold_metric(protocol: Json, path: Path) -> bool:
-    from trialbook.tables import matching_columns, read_table
+def may_hold_metric(protocol: Json, path: Path) -> bool:
+    from trialbook.tables import column_names, matching_columns
 
     metric = protocol["metrics"][0]["name"]
     template = protocol["rows"]["columns"].get(metric, metric)
     try:
-        columns = read_table(path).columns
+        columns = column_names(path)
     except UserError:
         return path.suffix.lower() != ".json"  # damaged rows must be reported, not passed over
     return any(matching_columns(columns, template.replace("{arm}", arm["name"])) for arm in protocol["arms"])

@@ -30,6 +30,7 @@ _FIELDS = {
         "experiment": "experiment",
         "earlierRuns": "run",
         "machine": "machine",
+        "stages.machine": "machine",
         "leases": "lease",
         "datasets.id": "dataset",
         "details.contributionIds": "contribution",

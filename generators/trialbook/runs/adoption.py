@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import Any
 
 from trialbook.errors import UserError
-from trialbook.evidence.row_files import _may_hold_metric as may_hold_metric
-from trialbook.files import atomic_file, sha256_of, write_text
+from trialbook.evidence.row_files import may_hold_metric
+from trialbook.files import atomic_file, sha256_of, shown, write_text
 from trialbook.runs.artifacts import rows_in
-from trialbook.runs.folder import say, shown
+from trialbook.runs.folder import say
 from trialbook.runs.stage import Stage
 from trialbook.runs.tasks import Task, uses
 

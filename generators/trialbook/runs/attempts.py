@@ -4,11 +4,12 @@ import math
 import socket
 
 from trialbook.errors import UserError
+from trialbook.files import shown
 from trialbook.records.notebook import Notebook
 from trialbook.records.protocol import protocol_of
 from trialbook.records.record import Json, Record
 from trialbook.runs import candidate
-from trialbook.runs.folder import WorkFolder, shown
+from trialbook.runs.folder import WorkFolder
 from trialbook.stats.wording import counted
 
 

@@ -158,19 +158,18 @@ def _begun(run: Json, stage: Stage, survey: Survey, alive: ExitStack) -> Json:
     _ready_folder(stage, alive, survey.source, len(earlier) + 1)
     redactor, state = Redactor(notebook.root), "detached" if launch.detached else "running"
     tasks = tasks_of(stage)
+    machine = survey.machine and machine_record(notebook, survey.machine).id
     entry = {
         "name": launch.stage,
         "command": redactor.command(launch.command) or None,
         **_source_if_changed(run.get("source"), survey.source),
+        "machine": machine if run.get("machine", machine) != machine else None,
         "state": state,
         "startedAt": now(),
         "tasks": sum(not task.done for task in tasks) if tasks[0].label else None,
     }
     hashes = {data["id"]: data["sha256"] for data in run.get("datasets", [])}
     hashes |= {data.record.id: data.record.data["sha256"] for data in read}
-    machine = survey.machine and machine_record(notebook, survey.machine).id
-    if machine and run.get("machine", machine) != machine:
-        say(f"This machine ({machine}) differs from the one that the run began on, which its record goes on naming.")
     return {
         "state": state,
         "machine": run.get("machine", machine),

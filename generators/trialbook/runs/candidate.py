@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from trialbook.errors import UserError
+from trialbook.files import shown
 from trialbook.records.datasets import dataset_hash
 from trialbook.records.kinds import now
 from trialbook.records.record import Json, Record
-from trialbook.runs.folder import shown
 from trialbook.runs.redaction import Redactor
 from trialbook.runs.source import Source, source_hash
 from trialbook.runs.stage import Stage

@@ -9,7 +9,7 @@ from itertools import groupby, pairwise
 from pathlib import Path
 
 from trialbook.errors import UserError
-from trialbook.files import write_text
+from trialbook.files import shown, write_text
 from trialbook.records.notebook import Notebook
 from trialbook.records.protocol import protocol_of
 from trialbook.records.record import Record
@@ -18,7 +18,7 @@ from trialbook.runs import candidate
 from trialbook.runs.artifacts import rows_in
 from trialbook.runs.ending import record_ending
 from trialbook.runs.execution import exit_ending
-from trialbook.runs.folder import WorkFolder, plain_files, say, shown
+from trialbook.runs.folder import WorkFolder, plain_files, say
 from trialbook.runs.leases import open_leases, seeds_of
 from trialbook.runs.local import report_state
 from trialbook.runs.redaction import Redactor

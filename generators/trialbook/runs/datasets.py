@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from trialbook.errors import UserError
+from trialbook.files import shown
 from trialbook.records.datasets import dataset_files, dataset_hash
 from trialbook.records.notebook import Notebook
 from trialbook.records.record import Json, Record
 from trialbook.records.seeds import SEALED_ROLES
-from trialbook.runs.folder import shown
 
 
 @dataclass(frozen=True)

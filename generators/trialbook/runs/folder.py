@@ -100,11 +100,6 @@ def plain_files(folder: Path) -> list[str]:
     return sorted(path.relative_to(folder).as_posix() for path in paths if path.is_file() and not path.is_symlink())
 
 
-def shown(path: Path) -> str:
-    """A path as a message gives it: from the current directory, if it is under that."""
-    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
-
-
 def cause_of(error: UserError | OSError) -> str:
     return error.message if isinstance(error, UserError) else error.strerror or str(error)
 

@@ -2,12 +2,13 @@
 
 import time
 
+from trialbook.files import shown
 from trialbook.records.record import Record
 from trialbook.records.seeds import SeedRange
 from trialbook.runs import attempts, candidate
 from trialbook.runs.ending import record_ending
 from trialbook.runs.execution import execute
-from trialbook.runs.folder import say, shown
+from trialbook.runs.folder import say
 from trialbook.runs.guardian import guarded
 from trialbook.runs.leases import open_leases
 from trialbook.runs.stage import Stage

@@ -6,6 +6,7 @@ from pathlib import Path
 from shutil import rmtree
 
 from trialbook.errors import UserError
+from trialbook.files import shown
 from trialbook.records.notebook import Notebook
 from trialbook.records.protocol import complete
 from trialbook.records.record import Json, Record
@@ -13,7 +14,7 @@ from trialbook.runs import datasets
 from trialbook.runs.artifacts import rows_in
 from trialbook.runs.attempts import require_stage
 from trialbook.runs.execution import execute
-from trialbook.runs.folder import Launch, WorkFolder, say, shown
+from trialbook.runs.folder import Launch, WorkFolder, say
 from trialbook.runs.guardian import guarded
 from trialbook.runs.leases import smoke_seeds
 from trialbook.runs.local import announce

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from trialbook.errors import UserError
 from trialbook.evidence.row_files import Labels
+from trialbook.files import shown
 from trialbook.records.record import Json
 from trialbook.runs.adoption import adopt_printed_rows
 from trialbook.runs.artifacts import rows_in
-from trialbook.runs.folder import cause_of, shown
+from trialbook.runs.folder import cause_of
 from trialbook.runs.stage import Stage
 from trialbook.runs.tasks import Task, uses
 from trialbook.runs.watchdog import Ending

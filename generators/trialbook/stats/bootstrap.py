@@ -25,6 +25,12 @@ def resampled_means(samples: list[np.ndarray], resamples: int, seed: int) -> lis
     return [np.concatenate(parts) for parts in means]
 
 
+def percentile_bounds(resampled: np.ndarray, alpha: float) -> tuple[float, float]:
+    """The bounds of a statistic from its values in any resamples, each with the error rate `alpha`."""
+    lower, upper = np.quantile(resampled, [alpha, 1 - alpha]).tolist()
+    return lower, upper
+
+
 def index_blocks(sizes: tuple[int, ...], resamples: int, seed: int) -> Iterator[tuple[int, np.ndarray]]:
     """Rows of indices, as `default_rng(seed).integers(0, n, (resamples, n))` gives them for each n in turn.
 

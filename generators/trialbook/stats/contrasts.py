@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtri, stdtrit
 
-from trialbook.stats.bootstrap import SEED, resample_count, resampled_means
+from trialbook.stats.bootstrap import SEED, percentile_bounds, resample_count, resampled_means
 from trialbook.stats.summary import standard_deviation
 
 Statistics = dict[str, Any]
@@ -76,7 +76,7 @@ def _bootstrap_bounds(samples: list[np.ndarray], alpha: float, seed: int) -> Sta
     if not resamples:
         return {"resamples": 0}
     means, *others = resampled_means(samples, resamples, seed)
-    lower, upper = np.quantile(means - sum(others), [alpha, 1 - alpha]).tolist()
+    lower, upper = percentile_bounds(means - sum(others), alpha)
     return {"resamples": resamples, "bootstrapLower": lower, "bootstrapUpper": upper}
 
 
