@@ -21,6 +21,7 @@ from playout.learn.interrupts import Interrupted, check_interrupt
 from playout.learn.journal import EMPTY, Journal, Row, json_lines
 from playout.learn.stopping import History, StopFile, StopRule
 from trialbook.errors import UserError
+from trialbook.stats.wording import counted
 
 CHECKPOINT = "checkpoint.npz"
 PROGRESS = "progress.jsonl"
@@ -158,7 +159,7 @@ class Training:
             learner.restore(self._saved_learner)
             self._saved_learner, done = None, len(self.history.rows)
             if not quiet:
-                say(f"Resuming {self.folder} with {done:,} {unit}{'s' * (done != 1)} done.")
+                say(f"Resuming {self.folder} with {counted(done, unit)} done.")
         if self._saved_steps is None:  # progress.jsonl must never stand without a checkpoint of its settings
             self._save(learner)
 

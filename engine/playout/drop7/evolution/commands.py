@@ -21,6 +21,7 @@ def verify(out: Path | None) -> None:
     """Run the correctness gates for the neural leaf, the search and resuming."""
     from playout.drop7.evolution.stages import write_analysis
     from playout.drop7.evolution.verify import engine_hash, run_gates
+    from playout.learn.folders import clear_partial_files
 
     gates = []
     for gate in run_gates():
@@ -28,6 +29,7 @@ def verify(out: Path | None) -> None:
         gates.append(gate)
     failed = [gate["name"] for gate in gates if not gate["passed"]]
     if out:
+        clear_partial_files(out)
         write_analysis(out, verify={"engine": engine_hash(), "passed": not failed, "gates": gates})
     if failed:
         raise UserError(f"Failed: {', '.join(failed)}. Nothing that this engine trains can be trusted.")
@@ -116,13 +118,14 @@ def evolve(start: Path, out: Path, threads: int | None, scheduler: str | None, *
     """
     from playout.drop7.evolution import evolve, stages
     from playout.learn.workers import open_workers
+    from trialbook.stats.wording import counted
 
     plan = evolve.plan_from(options)
     with open_workers(threads, scheduler) as workers:
         analysis = evolve.evolve(evolve.read_start(start), out, plan, workers)
     found = analysis["evolution"]
     click.echo(
-        f"{out / stages.CANDIDATE} is frozen after {found['generations']:,} generations ({found['stoppedBy']}).\n"
+        f"{out / stages.CANDIDATE} is frozen after {counted(found['generations'], 'generation')} ({found['stoppedBy']}).\n"
         f"SHA-256 {analysis['sha256'][stages.CANDIDATE]}\n"
         f"It won with a mean of {found['winner']['meanScore']:,.2f}, which flatters it: `screen` gives a fair one."
     )

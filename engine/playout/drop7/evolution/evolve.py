@@ -22,6 +22,7 @@ from playout.learn.stopping import Plateau, StepLimit, StopRule, TimeLimit
 from playout.learn.workers import Threads, Workers
 from trialbook.errors import UserError
 from trialbook.files import sha256_of
+from trialbook.stats.wording import counted
 
 METHOD = "evolve"
 PUBLISHED_FIRST_SEED, PUBLISHED_SEED = 0xA52E0500, 0x0E701E58
@@ -133,7 +134,7 @@ def evolve(start: Start, out: Path, plan: Evolving, workers: Workers, quiet: boo
         )
         ending.require_result(out)
         if not quiet:
-            say(f"Stopped by the {ending.reason}. The {plan.finalists} fittest now play {plan.final_games} new games.")
+            say(f"Stopped by the {ending.reason}. Each finalist now plays {counted(plan.final_games, 'new game')}.")
         finalists, last_seed = arena.reselect(learner)
         winner = max(finalists, key=lambda finalist: finalist["meanScore"])
         for name, weights in (nets | {CANDIDATE: learner.population[winner["slot"]]}).items():

@@ -23,6 +23,7 @@ from playout.learn.loop import CHECKPOINT, PROGRESS
 from playout.learn.streams import Stream
 from playout.learn.workers import Threads
 from playout.source import source_hash
+from trialbook.stats.wording import counted
 
 _PROBE_SEEDS = range(0xA5277000, 0xA5277008)
 _PROBE_MOVES = 40
@@ -171,7 +172,7 @@ class Probe:
         roots, fixed = self._sample(count, self.roots[len(self.roots) // 2 :]), Search(depth)
         deepening = Search(depth, work_limit=sum(map(fixed.most_work, range(1, depth + 1))))
         _require(decide(fixed, roots, Threads())[1] == decide(deepening, roots, Threads())[1], "the choices differ")
-        return f"fixed-depth and deepening searches choose alike at {len(roots)} root{'s' * (len(roots) != 1)}"
+        return f"fixed-depth and deepening searches choose alike at {counted(len(roots), 'root')}"
 
     def round_trip(self) -> str:
         with tempfile.TemporaryDirectory() as folder:
