@@ -75,11 +75,22 @@ def _from_progress(progress: object) -> Iterator[tuple[str, Json]]:
         caption = "Validation data never trains the model, so a gap that widens is overfitting."
         spec = {"kind": "line", "x": {"label": step}, "y": {"label": "loss"}, "series": series}
         yield "loss", spec | ({"caption": caption} if len(series) > 1 else {})
-    if "generation" not in columns:
-        return
-    axes = {"x": {"label": "generation"}, "y": {"label": "fitness"}}
+    if "generation" in columns:
+        yield from _evolution(columns)
+    elif step and "mean" in columns:  # a learner with no population
+        axes = {"x": {"label": step}, "y": {"label": "mean score"}}
+        series = [_over(step, "mean", "mean"), *_controls(step, columns)]
+        yield "fitness", {"kind": "line", "title": "Score while learning", **axes, "series": series}
+
+
+def _controls(step: str, columns: list[str]) -> list[Json]:
     names = [name.removeprefix("controls.") for name in columns if name.startswith("controls.")][:_MOST_CONTROLS]
-    controls = [_over("generation", name, f"controls.{quoted(name)}") | {"role": "control"} for name in names]
+    return [_over(step, name, f"controls.{quoted(name)}") | {"role": "control"} for name in names]
+
+
+def _evolution(columns: list[str]) -> Iterator[tuple[str, Json]]:
+    axes = {"x": {"label": "generation"}, "y": {"label": "fitness"}}
+    controls = _controls("generation", columns)
     paired = " Dashed lines are the controls, on the same tasks." if controls else ""
     if "mean" in columns:
         mean = _over("generation", "population mean", "mean")

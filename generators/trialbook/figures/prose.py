@@ -12,6 +12,7 @@ from markdown.inlinepatterns import InlineProcessor
 from markdown.treeprocessors import Treeprocessor
 
 MAX_REFERENCE = 2000
+_PENDING_LINK = "tb-value"
 REFERENCE = rf"\{{\{{\s*(?P<reference>(?:figure|table|value)\s.{{1,{MAX_REFERENCE}}}?)\}}\}}(?!\}})"
 _WHOLE_LINE = re.compile(r"\{\{\s*((?:figure|table)\s(?:(?!\}\}).)+)\}\}")
 # Each of these matches code first, to step over it.
@@ -41,6 +42,7 @@ class References(Extension):
         md.parser.blockprocessors.register(blocks, "trialbook-figures", 77)  # after indented code, before tables
         md.inlinePatterns.register(_Values(md, self.current), "trialbook-values", 200)  # before code spans
         md.treeprocessors.register(_RawHtml(md, self.current, blocks.stashed), "trialbook-raw-values", 25)
+        md.treeprocessors.register(_Links(md), "trialbook-value-links", -10)
 
 
 class _Blocks(BlockProcessor):
@@ -69,7 +71,17 @@ class _Values(InlineProcessor):
     def handleMatch(self, m: re.Match[str], data: str) -> Any:  # type: ignore[override]
         if m["reference"] is None:
             return None, None, None
-        return self.current().value(m["reference"]), m.start(), m.end()
+        element = self.current().value(m["reference"])
+        element.tag = _PENDING_LINK if element.tag == "a" else element.tag
+        return element, m.start(), m.end()
+
+
+class _Links(Treeprocessor):
+    """A value becomes a link last of all. Its address is final, and a site generator would take it for a source's."""
+
+    def run(self, root: Element) -> None:
+        for element in root.iter(_PENDING_LINK):
+            element.tag = "a"
 
 
 class _RawHtml(Treeprocessor):
