@@ -28,7 +28,7 @@ from playout.learn.workers import Workers
 from playout.source import source_hash
 from trialbook.errors import UserError
 from trialbook.files import write_bytes
-from trialbook.stats.bootstrap import SEED, resample_count, resampled_means
+from trialbook.stats.bootstrap import SEED, percentile_bounds, resample_count, resampled_means
 
 Ranker: TypeAlias = LinearPrior | Search
 
@@ -76,9 +76,10 @@ def rank_panel(
             raise UserError("--against must value every legal column, but this search cuts some at the root")
         for label, ranker in rankers:
             scored = _score(ranker, roots, out, workers)
-            judged = judge(scored.values, exact).assign(work=scored.work, seed=roots.seeds)
+            judged = judge(scored.values, exact).assign(work=scored.work, full=roots.work[:, -1], seed=roots.seeds)
             by_game = judged[has_choice].groupby("seed")
             means = by_game.mean().assign(roots=by_game.size())
+            means["workRatio"] = means.pop("work") / means.pop("full")
             rows += [{"arm": label, **row} for row in means.reset_index().to_dict("records")]
             arms[label] = {metric: _pooled(means[metric].to_numpy(), means["roots"].to_numpy()) for metric in METRICS}
             arms[label]["allRoots"] = judged[list(METRICS)].mean().to_dict()
@@ -112,7 +113,7 @@ def _pooled(means: np.ndarray, counts: np.ndarray) -> Row:
     pooled: Row = {"mean": float(means @ counts / counts.sum())}
     if len(means) > 1 and (resamples := resample_count(len(means))):
         totals, sizes = (resampled_means([sample], resamples, SEED)[0] for sample in (means * counts, counts))
-        pooled["lower"], pooled["upper"] = np.quantile(totals / sizes, [0.05, 0.95]).tolist()
+        pooled["lower"], pooled["upper"] = percentile_bounds(totals / sizes, 0.05)
     return pooled
 
 
