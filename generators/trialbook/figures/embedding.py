@@ -40,14 +40,14 @@ class Figures:
         self.notebook = notebook
         self.findings: list[Finding] = []  # about references that did not resolve
         self.extension = References(lambda: self._current)
-        self._pages: list[PageFigures] = []
+        self.files: dict[str, str] = {}  # pictures and CSVs that no page has taken
+        self.templates: set[str] = set()
+        self.has_charts = self.has_references = False
         self._current = PageFigures(self, "", "")
-        self._rendered: dict[str, list[Json]] = {}
 
     def page(self, url: str, file: str) -> "PageFigures":
         """Open a page. From now on `extension` expands references for it."""
         self._current = PageFigures(self, url, file)
-        self._pages.append(self._current)
         return self._current
 
     @cached_property
@@ -55,11 +55,6 @@ class Figures:
         return arm_slots(self.notebook)
 
     def rendered(self, owner: str) -> list[Json]:
-        if owner not in self._rendered:
-            self._rendered[owner] = self._render(owner)
-        return self._rendered[owner]
-
-    def _render(self, owner: str) -> list[Json]:
         notebook = self.notebook
         result = notebook.get(owner, "result")
         if result:  # its names are known without reading its snapshot
@@ -97,15 +92,13 @@ class Figures:
 
     def assets(self) -> dict[str, bytes]:
         """By their path in the site. Call it after every page."""
-        shown = [figure for page in self._pages for figure in page.shown]
-        texts = {path: text for figure in shown for path, text in figure["files"].items()}
-        if texts:
-            names = sorted({name for figure in shown for name in figure["templates"]})
-            templates = json.dumps({name: template(name) for name in names}, separators=(",", ":"))
+        texts = dict(self.files)
+        if self.has_charts:
+            templates = json.dumps({name: template(name) for name in sorted(self.templates)}, separators=(",", ":"))
             texts[f"{ASSETS}/lib/vega.js"] = f"/*! Licences: vega-licences.txt */\n{vega_script()}"
             texts[f"{ASSETS}/lib/vega-licences.txt"] = _asset("vega-licences.txt")
             texts[f"{ASSETS}/lib/charts.js"] = f"window.trialbookCharts = {templates};\n{_asset('charts.js')}"
-        if any(page.is_used for page in self._pages):
+        if self.has_references:
             texts[f"{ASSETS}/lib/figures.css"] = theme_css() + _asset("figures.css")
         return {path: text.encode() for path, text in sorted(texts.items())}
 
@@ -117,22 +110,23 @@ def _asset(name: str) -> str:
 class PageFigures:
     def __init__(self, figures: Figures, url: str, file: str) -> None:
         self.quoted: set[str] = set()  # the records that its references name
-        self.shown: list[Json] = []
+        self._paths: list[str] = []  # of its charts' files
+        self._has_figures = False
         self._figures, self._notebook, self._file = figures, figures.notebook, file
         self._root = "../" * url.count("/")
 
     @property
-    def is_used(self) -> bool:
-        return bool(self.shown or self.quoted)
-
-    @property
     def head(self) -> Markup:
         """Read it last, and put it before the page's content."""
-        if not self.is_used:
+        if not (self._has_figures or self.quoted):
             return Markup()
-        return Markup(
-            self._rooted(render("head.html", assets=ASSETS, has_charts=any(figure["files"] for figure in self.shown)))
-        )
+        self._figures.has_references = True
+        return Markup(self._rooted(render("head.html", assets=ASSETS, has_charts=bool(self._paths))))
+
+    def take_files(self) -> dict[str, str]:
+        """Hand over its pictures and CSVs, so that a large site does not hold them all at once."""
+        files = self._figures.files
+        return {path: files.pop(path) for path in self._paths if path in files}
 
     def of_record(self, record: Record) -> Markup:
         """The standard figures of a run, or of a result and its runs."""
@@ -179,7 +173,11 @@ class PageFigures:
         return link
 
     def _show(self, figure: Json) -> str:
-        self.shown.append(figure)
+        self._has_figures = True
+        self._paths += figure["files"]
+        self._figures.files |= figure["files"]
+        self._figures.templates.update(figure["templates"])
+        self._figures.has_charts |= bool(figure["files"])
         return self._rooted(figure["html"])
 
     def _rooted(self, html: str) -> str:

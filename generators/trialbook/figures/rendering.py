@@ -27,6 +27,7 @@ def render_figure(notebook: Notebook, figure: Figure, number: int, arms: dict[st
     drawing = draw(notebook, figure, arms)
     stem = f"{ASSETS}/{figure.owner}" + ("" if figure.name == figure.owner else f"-{number}-{slug(figure.name)}")
     alerts, remarks = alerts_of(notebook, figure), remarks_on(list(figure.parts.values()))
+    records = [record.id for record in figure.records(notebook)]
     rows = [[shown(cell) for cell in row] for row in drawing.rows]
     html = render(
         "figure.html",
@@ -43,7 +44,8 @@ def render_figure(notebook: Notebook, figure: Figure, number: int, arms: dict[st
         rows=rows[:MOST_TABLE_ROWS],
         numeric=numeric_columns(drawing),
         payload=htmlsafe_json_dumps(
-            {"plots": drawing.plots, "columns": drawing.columns, "rows": rows}, separators=(",", ":")
+            {"name": figure.name, "records": records, "plots": drawing.plots, "columns": drawing.columns, "rows": rows},
+            separators=(",", ":"),
         ),
     )
     files = {}
@@ -55,7 +57,7 @@ def render_figure(notebook: Notebook, figure: Figure, number: int, arms: dict[st
         "html": html,
         "files": files,
         "templates": [plot["template"] for plot in drawing.plots if "template" in plot],
-        "records": [record.id for record in figure.records(notebook)],
+        "records": records,
     }
 
 

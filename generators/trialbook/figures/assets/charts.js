@@ -2,6 +2,8 @@
 (() => {
   const REACH = 40; // how far, in pixels, the pointer may be from a point
   const EDGE = 8; // how near a tooltip may come to the edge of the screen
+  // The menu of actions stays off: it would offer to send the data to Vega's online editor.
+  const OPTIONS = { mode: "vega", renderer: "svg", actions: false, tooltip: false, hover: false, defaultStyle: false };
   const STEPS = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1, PageDown: 10, PageUp: -10 };
 
   const element = (tag, className) => Object.assign(document.createElement(tag), { className });
@@ -61,10 +63,14 @@
 
     async render(width, earlier) {
       await earlier;
-      this.view?.finalize();
+      this.embedded?.finalize();
       const plot = this.payload().plots[this.index];
-      const view = new vega.View(vega.parse(filledIn(plot, width)), { renderer: "svg", container: this.host });
-      this.view = await view.tooltip(() => {}).runAsync();
+      const stage = document.createElement("div");
+      this.embedded = await vegaEmbed(stage, filledIn(plot, width), OPTIONS);
+      const { view } = this.embedded;
+      view.tooltip(() => {});
+      stage.setAttribute("aria-hidden", "true");
+      this.host.replaceChildren(stage);
       const [left, top] = view.origin();
       const padding = view.padding();
       const targets = [...targetsIn(view.scenegraph().root, left + padding.left, top + padding.top)];
@@ -72,10 +78,6 @@
       const order = ({ tip }) => (typeof tip === "number" ? tip : Number.MAX_SAFE_INTEGER);
       this.targets = targets.sort((first, second) => order(first) - order(second));
       this.host.style.minHeight = "";
-      this.host.querySelector("svg").setAttribute("aria-hidden", "true");
-      this.host.setAttribute("role", "application");
-      this.host.setAttribute("aria-roledescription", "chart");
-      this.host.setAttribute("aria-label", this.label);
       this.host.dataset.drawn = width;
       if (active === this) hide();
     }
@@ -126,7 +128,8 @@
 
     announce() {
       if (active !== this) return;
-      const detail = Object.fromEntries(this.entries());
+      const { name, records } = this.payload();
+      const detail = { figure: name, records, point: Object.fromEntries(this.entries()) };
       this.host.dispatchEvent(new CustomEvent("trialbook:point", { bubbles: true, detail }));
     }
 
@@ -210,7 +213,7 @@
       const payload = () => (parsed ??= JSON.parse(figure.querySelector("script").textContent));
       figure.querySelectorAll(".tb-figure-plot").forEach((host, index) => {
         if (charts.has(host)) return;
-        charts.set(host, Object.assign(new Chart(host, payload, index), { label: host.getAttribute("aria-label") }));
+        charts.set(host, new Chart(host, payload, index));
         sizes.observe(host);
       });
     }

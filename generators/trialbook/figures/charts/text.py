@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 SIZE = 12
 LINE = 14
@@ -13,6 +14,7 @@ _EMS = {
 _PIECE = re.compile(r"[^\s/_-]*[/_-]*\s*")
 
 
+@lru_cache(maxsize=4096)
 def width_of(text: str, size: float = SIZE) -> float:
     return size * sum(_EMS.get(letter) or _em(letter) for letter in text)
 
@@ -27,12 +29,14 @@ def _em(letter: str) -> float:
 
 def wrap(text: str, width: float, size: float = SIZE) -> list[str]:
     """Breaks after spaces, hyphens, slashes and underscores, and inside a word that is too long for any line."""
-    lines = [""]
+    lines, used = [""], 0.0
     for piece in _PIECE.findall(" ".join(text.split())):
         for part in [piece] if width_of(piece.rstrip(), size) <= width else piece:
-            if lines[-1] and width_of((lines[-1] + part).rstrip(), size) > width:
+            if used and part.strip() and used + width_of(part.rstrip(), size) > width:
                 lines.append("")
+                used = 0
             lines[-1] += part
+            used += width_of(part, size)
     return [line.strip() for line in lines]
 
 

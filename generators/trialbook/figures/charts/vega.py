@@ -164,11 +164,11 @@ def svg_of(plot: Json) -> str:
 
 
 def vega_script() -> str:
-    """Vega alone: charts arrive compiled, and vega-embed's menu would offer to send their data away."""
+    """Vega-Embed with all that it needs. The bundle is a module's body, so it gets a scope of its own."""
 
     def bundle() -> str:
         import vl_convert
 
-        return vl_convert.javascript_bundle("window.vega = vega")
+        return f'(() => {{"use strict";{vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed")}}})();\n'
 
-    return cached("vega", library_versions(), bundle)
+    return cached("vega", [library_versions(), source_hash("figures/charts/vega.py")], bundle)
