@@ -148,7 +148,10 @@ class Site:
         entries = self.catalogue.newest_first[::-1]
         evidence = {entry.id: list(record_pages.evidence_of(self.catalogue, entry.record)) for entry in entries}
         for entry in entries:
-            content = self._record_page(entry, record_pages.context_of(self.catalogue, entry, evidence))
+            page = self._explanations.get(entry.id)
+            figures = self._figure_pages[page.source] if page else self.figures.page(entry.url, entry.record.file)
+            content = self._record_page(entry, figures, record_pages.context_of(self.catalogue, entry, evidence))
+            yield from figures.take_files().items()
             yield entry.url, frame.around(content, entry.id, entry.record.title, entry.lead)
             yield record_pages.json_url(entry.record), entry.record.path
             yield from ((item.destination, item.source) for item in evidence[entry.id])
@@ -168,9 +171,8 @@ class Site:
         if self.settings.search:
             yield from ((f"{layout.ASSETS}/search/{name}", script) for name, script in self._search.files())
 
-    def _record_page(self, entry: Entry, context: dict[str, Any]) -> str:
+    def _record_page(self, entry: Entry, figures: PageFigures, context: dict[str, Any]) -> str:
         page = self._explanations.get(entry.id)
-        figures = self._figure_pages[page.source] if page else self.figures.page(entry.url, entry.record.file)
         words = prose_of(page.html) if page else ""
         explanation = Markup(page.html) if page and (words or re.search(r"<(img|figure|svg)\b", page.html)) else None
         article = self.templates.render(
