@@ -230,6 +230,19 @@ def view(typing: Any, kind: Any, source: Vector) -> Any:
     return _lowered(target(kind, source), lambda code, _, bits: code.bitcast(bits, code.context.get_value_type(target)))
 
 
+@intrinsic
+def as_bytes(typing: Any, source: Vector) -> Any:
+    """`view` as bytes, for a function that serves any number of lanes."""
+    target = Vector(types.uint8, source.count * source.bits // 8)
+    return _lowered(target(source), lambda code, bits: code.bitcast(bits, code.context.get_value_type(target)))
+
+
+@intrinsic
+def view_like(typing: Any, model: Vector, source: Vector) -> Any:
+    """`view` as the type of another vector."""
+    return _lowered(model(model, source), lambda code, like, bits: code.bitcast(bits, like.type))
+
+
 # Across lanes
 
 

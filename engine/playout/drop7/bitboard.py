@@ -17,7 +17,7 @@ import numpy as np
 from numba import types
 
 from playout.compiled import inline
-from playout.lanes import Lanes, Vector, items, load_columns, pointer, stack, swap_bytes, to, view, where
+from playout.lanes import Lanes, Vector, as_bytes, items, load_columns, pointer, stack, swap_bytes, to, view_like, where
 
 SIZE = 7
 SOLID, CRACKED = 8, 9
@@ -33,7 +33,6 @@ SLACK = 32
 PLANES = Vector(types.uint64, LANES)
 WORDS = Vector(types.uint32, LANES)
 BYTES = Vector(types.uint8, LANES)
-_COLUMNS = Vector(types.uint8, 8 * LANES)
 
 
 class Board(NamedTuple):
@@ -82,14 +81,15 @@ def with_disc(board: Board, cell: Lanes, disc: Lanes) -> Board:
 @inline
 def whole_columns(cells: Lanes) -> Lanes:
     """All eight bits of every column that holds one of the cells."""
-    return view(PLANES, where(view(_COLUMNS, cells) != 0, to(_COLUMNS, 0xFF), 0))
+    columns = as_bytes(cells)
+    return view_like(cells, where(columns != 0, columns | 0xFF, 0))
 
 
 @inline
 def down_to_highest(cells: Lanes) -> Lanes:
     """In every column that holds one of the cells: the highest of them, and all that is above it."""
-    columns = view(_COLUMNS, cells)
-    return view(PLANES, where(columns != 0, columns ^ columns - 1, 0))
+    columns = as_bytes(cells)
+    return view_like(cells, where(columns != 0, columns ^ columns - 1, 0))
 
 
 @inline

@@ -112,19 +112,19 @@ def evaluate(boards: np.ndarray, count: int, moves_left: int, weight_list: np.nd
     for entry in range(288):  # `ready` has a border of zeros, a column wide, on each side
         ready[entry] = out_across[entry] = out_down[entry] = to(_REALS, 0)
     batch = _Batch(
-        stack(_BYTES, 7),
-        stack(_BYTES, 7),
-        stack(_BYTES, 7),
-        stack(_BYTES, 72),
-        stack(_BYTES, 56),
-        stack(_SHORTS, 56),
-        stack(_SHORTS, 56),
-        pointer(ready, 4 * _RIGHT),
-        out_across,
-        out_down,
-        stack(_REALS, 4),
+        solid=stack(_BYTES, 7),
+        cracked=stack(_BYTES, 7),
+        heights=stack(_BYTES, 7),
+        numbers=stack(_BYTES, 72),
+        growth_across=stack(_BYTES, 56),
+        keys=stack(_SHORTS, 56),
+        sorted_columns=stack(_SHORTS, 56),
+        ready=pointer(ready, 4 * _RIGHT),
+        out_across=out_across,
+        out_down=out_down,
+        total=stack(_REALS, 4),
     )
-    stale = 0
+    stale = 0  # cells whose `ready` an earlier batch has set
     for first in range(0, count, _BATCH):
         cells = _survey(boards, first)
         _unpack(batch, boards, first)

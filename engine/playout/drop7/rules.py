@@ -12,6 +12,7 @@ import threading
 from typing import NamedTuple
 
 import numpy as np
+from numba import types
 
 from playout.compiled import inline, subroutine
 from playout.drop7.bitboard import (
@@ -28,10 +29,11 @@ from playout.drop7.bitboard import (
     whole_columns,
     with_disc,
 )
-from playout.drop7.draws import begin_draw, finish_draw, scenario_count
+from playout.drop7.draws import REAL_GAME, begin_draw, finish_draw, scenario_count
 from playout.lanes import (
     Lanes,
     Pointer,
+    Vector,
     append,
     count_true,
     gather,
@@ -44,6 +46,7 @@ from playout.lanes import (
     stack,
     store,
     to,
+    union,
     where,
 )
 
@@ -74,6 +77,8 @@ class _Sizes(NamedTuple):
     lengths: tuple[Lanes, Lanes, Lanes]
 
 
+_ONE_LANE = Vector(types.uint64, 1)
+
 _SLOT = 32
 _OVER, _WAVES, _DRAWS, _SCENARIO = 31, 32, 40, 48
 
@@ -98,8 +103,7 @@ def drop(
     queues: Pointer, count: int, board: Board, disc: Lanes, column: Lanes, key: Lanes, slot: Lanes, scenario: int
 ) -> int:
     """Queues a move for each lane whose column has room, after `count` others. Returns the new count."""
-    filled = occupied(board)
-    cell = (filled >> 1 | FLOOR) & ~filled & ALL_CELLS & 0xFF << (column << 3)
+    cell = _landing_cell(board, column)
     moves = Moves(with_disc(board, cell, disc), to(PLANES, key) | slot << _SLOT, to(PLANES, scenario << _SCENARIO))
     return _enqueue(queues, _SETTLED, count, moves, cell != 0)
 
@@ -118,6 +122,35 @@ def resolve(queues: Pointer, count: int, moves_left: int, sampling: int) -> int:
             queues, _TALLIES + first, where(occupied(moves.board) == ALL_CELLS, moves.tally | 1 << _OVER, moves.tally)
         )
     return count
+
+
+@subroutine
+def play_alone(planes: Board, disc: int, column: int, key: Lanes, moves_left: int) -> tuple[Board, int, bool]:
+    """One legal move of a real game, for a learner that cannot wait for a batch. Boards are four plain numbers.
+
+    It takes the steps of `resolve` in a single lane and with no queues. Returns the board, the points and whether the
+    game is over.
+    """
+    nothing = to(_ONE_LANE, 0)
+    board = Board(nothing | planes.ones, nothing | planes.twos, nothing | planes.fours, nothing | planes.covers)
+    board = with_disc(board, _landing_cell(board, nothing | column), nothing | disc)
+    tally, draws = nothing, signed(0)
+    for phase in range(2 if moves_left == 1 else 1):
+        if phase == 1:
+            board, _, tally = _rise(Moves(board, nothing, tally))
+        while True:
+            pops = _pops(board, _measure(occupied(board)))
+            if not some(pops != 0):
+                break
+            board, revealed = _hit_covers(board, pops)
+            while some(revealed != 0):
+                cell, draws = first_in_reading_order(revealed), draws + 1
+                shown = finish_draw(begin_draw(key, to(WORDS, draws), REAL_GAME), to(WORDS, 0), REAL_GAME)
+                board, revealed = with_disc(board, cell, nothing | union(to(PLANES, shown))), revealed ^ cell
+            board = _fall(board, nothing, pops)[0]
+            tally = _count_wave(tally, pops, occupied(board))
+    after = Board(union(board.ones), union(board.twos), union(board.fours), union(board.covers))
+    return after, union(tally) & (1 << _OVER) - 1, some((tally & 1 << _OVER != 0) | (occupied(board) == ALL_CELLS))
 
 
 class Outcome(NamedTuple):
@@ -178,11 +211,9 @@ def _wave(queues: Pointer, source: int, count: int, popping: int, settled: int, 
                 live &= ~forks
                 revealed = where(forks, 0, revealed)
 
-        tally = moves.tally + (1 << _WAVES)
-        tally += popcount(pops) * (gather(WAVE_POINTS, tally >> _WAVES & 63) & 0xFFFFFFFF)
         board, fallen = _fall(board, revealed, pops)
         sizes = _measure(occupied(board) | fallen)
-        tally = where(sizes.filled == 0, tally + CLEAR_BONUS, tally)
+        tally = _count_wave(moves.tally, pops, sizes.filled)
 
         # Draws go to the revealed cells in their reading order before the fall, which keeps the order in a column.
         reveals = 0
@@ -206,6 +237,19 @@ def _wave(queues: Pointer, source: int, count: int, popping: int, settled: int, 
             after = Moves(shown, moves.origin, tally)
             popping, settled = _route(queues, popping, settled, after, _pops(shown, sizes), live)
     return popping, settled, forking
+
+
+@inline
+def _landing_cell(board: Board, column: Lanes) -> Lanes:
+    filled = occupied(board)
+    return (filled >> 1 | FLOOR) & ~filled & ALL_CELLS & 0xFF << (column << 3)
+
+
+@inline
+def _count_wave(tally: Lanes, pops: Lanes, filled_after: Lanes) -> Lanes:
+    tally += 1 << _WAVES
+    tally += popcount(pops) * (gather(WAVE_POINTS, tally >> _WAVES & 63) & 0xFFFFFFFF)
+    return where(filled_after == 0, tally + CLEAR_BONUS, tally)
 
 
 @inline

@@ -1,7 +1,12 @@
 import numpy as np
 import pytest
+from numba import njit
 
 from playout import drop7
+from playout.drop7.bitboard import WORDS, Board
+from playout.drop7.draws import reveal_key
+from playout.drop7.rules import play_alone
+from playout.lanes import to
 from tests.playout.drop7 import reference
 from tests.playout.support import json_lines
 from trialbook.errors import UserError
@@ -41,6 +46,23 @@ def test_every_step_agrees_with_the_plain_rules(policy):
             game.play(column)
         assert games.scores.tolist() == [game.score for game in plain]
     assert all(game.over for game in plain)
+
+
+def test_a_move_played_alone_is_the_move_played_in_a_batch():
+    @njit
+    def alone(planes, disc, column, seed, move):
+        key = reveal_key(to(WORDS, seed), move)
+        return play_alone(Board(planes[0], planes[1], planes[2], planes[3]), disc, column, key, 5 - (move - 1) % 5)
+
+    games = drop7.Games(range(400))
+    while not games.over:
+        before, playing, scores, columns = games.positions, games.playing, games.scores.copy(), games.random_columns()
+        games.step(columns)
+        moves = zip(before.boards.view(np.int64), before.discs, columns, playing, games.moves[playing], strict=False)
+        outcomes = [alone(*move) for move in moves]
+        assert [points for _, points, _ in outcomes] == (games.scores - scores)[playing].tolist()
+        survivors = [list(board) for board, _, over in outcomes if not over]
+        assert survivors == games.positions.boards[: len(games.playing)].tolist()
 
 
 def test_a_game_does_not_depend_on_the_others_in_its_batch():
