@@ -18,6 +18,16 @@ theory() {
     trialbook new theory "$@" --approach champion --tag drop7
 }
 
+# In experiment $1, trains arm $2 as the champion is trained and arm $3 with option $4, then plays both at one ply.
+ablate() {
+    trialbook run "$1" --stage train -- sh -ec "
+        playout drop7 train-champion --steps 100 --out {out}/$2
+        playout drop7 train-champion --steps 100 --out {out}/$3 $4"
+    trialbook run "$1" --stage play -- playout drop7 play --threads 1 --out {out}/play \
+        "$2:champion-d1s7={out}/$2/champion.d7c" "$3:champion-d1s7={out}/$3/champion.d7c"
+    trialbook conclude "$1" --limitation "Each arm was trained once, and for half a minute. A long run may rank them otherwise."
+}
+
 case $1 in
 register-network)
     theory "A small network that judges each cell in its context, learned from its own games, is worth more than two extra plies of the fair search" \
@@ -30,5 +40,33 @@ network)
     trialbook run one-ply-of-the-network --stage train -- playout drop7 train-champion --steps 6000 --out {out}/train
     trialbook run one-ply-of-the-network --stage play -- playout drop7 play \
         one-ply:champion-d1s7={out}/train/champion.d7c fair-d3s7 --threads 1 --out {out}/play
+    ;;
+register-ideas)
+    theory "The champion's network learns to play better when each cell hears from its neighbours, its column and its row" \
+        --title "Cells need to hear from each other" \
+        --mechanism "A disc opens a cover only if it pops beside one, and a chain is one disc's pop changing another's column or run. No cell can see either by itself." \
+        --falsified-if "With every message held at zero, the same training gives as high a score."
+    theory "TD targets that average over a move's reveals teach more per game than those that use the discs really revealed" \
+        --title "Averaged targets teach faster" \
+        --mechanism "A lucky reveal says nothing about the board before it. Choosing a column has already averaged over reveals, so that noise can be removed for free." \
+        --falsified-if "Plain TD(λ) scores as much after the same games."
+    theory "A search scores more when its scenarios vary a move's reveals independently than when it only takes more strata" \
+        --title "Reveals need crossed scenarios" \
+        --mechanism "In the fair search all draws of a scenario are one sequence, shifted. Even with 49 strata, two reveals meet in at most 14 of their 49 pairs of discs, and whether a chain goes on depends on the pair." \
+        --falsified-if "49 crossed scenarios score no more than 49 strata."
+    preregister "The network with and without messages" messages.json cells-need-to-hear
+    preregister "Averaged targets against plain ones" luck.json averaged-targets-teach
+    preregister "Crossed scenarios against more strata" scenarios.json reveals-need-crossed
+    ;;
+messages)
+    ablate with-and-without messages no-messages --no-messages
+    ;;
+luck)
+    ablate averaged-targets-against averaged plain --keep-luck
+    ;;
+scenarios)
+    trialbook run crossed-scenarios-against -- playout drop7 play --threads 1 \
+        crossed-49:champion-d1x49 strata-49:champion-d1s49 strata-7:champion-d1s7
+    trialbook conclude crossed-scenarios-against --limitation "It plays one ply, where games are cheap. The champion searches deeper."
     ;;
 esac
