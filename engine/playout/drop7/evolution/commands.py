@@ -124,8 +124,9 @@ def evolve(start: Path, out: Path, threads: int | None, scheduler: str | None, *
     with open_workers(threads, scheduler) as workers:
         analysis = evolve.evolve(evolve.read_start(start), out, plan, workers)
     found = analysis["evolution"]
+    generations = counted(found["generations"], "generation")
     click.echo(
-        f"{out / stages.CANDIDATE} is frozen after {counted(found['generations'], 'generation')} ({found['stoppedBy']}).\n"
+        f"{out / stages.CANDIDATE} is frozen after {generations} ({found['stoppedBy']}).\n"
         f"SHA-256 {analysis['sha256'][stages.CANDIDATE]}\n"
         f"It won with a mean of {found['winner']['meanScore']:,.2f}, which flatters it: `screen` gives a fair one."
     )
