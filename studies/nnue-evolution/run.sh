@@ -17,6 +17,8 @@ preregister() {
         grep -o 'EX-[a-z0-9-]*' | head -1)"
 }
 
+with_population() { echo "/\"data\": {/a \"datasets\": [\"$(id datasets evolved-population)\"],"; }
+
 case $1 in
 register-first-run)
     trialbook new theory "${filing[@]}" --title "An evolved leaf beats the fair leaf" \
@@ -33,5 +35,28 @@ cut-teacher-short)
     # The recorded first run was interrupted in `teach`, finished that stage like this, and then went on as above.
     trialbook run --resume "$2" -- playout drop7 teach --out {out}/teach --depth 4 --budget 25m
     trialbook note "$2" "The teacher played fewer games than the 96 planned. The machine was shared and gave it under a third of a core, so the stage was interrupted and resumed with a time budget of 25 minutes in all. That was decided before any net was fitted, and nothing else in the plan changed."
+    ;;
+register-continuation)
+    run=$(basename "$(grep -l "$(id experiments distil-and-evolve)" records/runs/*.json)" .json)
+    trialbook new dataset "runs/$run/out/evolve" "${filing[@]}" --role training --run "$run" \
+        --parent "$(id datasets teacher-corpus)" --title "Evolved population of the first run" \
+        --description "The last of its 60 generations as a checkpoint, with its frozen candidate and its warm start."
+    trialbook new theory "${filing[@]}" --title "Longer evolution closes the gap" --builds-on "$(id theories an-evolved-leaf-beats)" \
+        "Continued with annealed mutation until it levels off, the evolved leaf scores more than the fair leaf in the same search" \
+        --mechanism "Each generation adds a little, and 60 may be too few. Smaller mutations late in the run spoil less of what has been gained." \
+        --falsified-if "On fresh paired games at depth 3, the continuation's winner scores no more than fair-d3s7."
+    preregister "Continue the evolution with annealing" continuation.json \
+        "1a \"theories\": [\"$(id theories longer-evolution)\"],"$'\n'"$(with_population)" \
+        --follows "$(id experiments distil-and-evolve)"
+    ;;
+continuation)
+    playout drop7 pipeline --experiment "$(id experiments continue-the-evolution)"
+    ;;
+register-published-size)
+    preregister "The cost of a published-size generation" published-size.json "$(with_population)"
+    ;;
+published-size)
+    trialbook run the-cost-of-a-published-size -- sh -c \
+        'playout drop7 evolve "$TRIALBOOK_DATASET" --out "$TRIALBOOK_OUT/playout" --generations 1 --finalists 1 --final-games 1'
     ;;
 esac

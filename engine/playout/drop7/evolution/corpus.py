@@ -12,7 +12,7 @@ import numpy as np
 from playout.drop7.bitboard import CENTRE_ORDER, SIZE
 from playout.drop7.evolution.roots import Roots
 from playout.drop7.games import Games
-from playout.drop7.search import Analysis, Search
+from playout.drop7.search import Analysis
 from playout.learn.journal import Row, json_lines
 from trialbook.errors import UserError
 from trialbook.files import write_bytes
@@ -58,11 +58,11 @@ def root_row(game: Games, analysis: Analysis) -> Row:
     }
 
 
-def closing_row(game: Games, teacher: Search) -> Row:
+def closing_row(game: Games, teacher: str) -> Row:
     return {
         "type": "game",
         "format": FORMAT,
-        "teacher": f"fair-d{teacher.depth}s{teacher.strata}",
+        "teacher": teacher,
         "seed": seed_text(int(game.seeds[0])),
         "score": int(game.scores[0]),
         "moves": int(game.moves[0]),

@@ -12,6 +12,7 @@ from statistics import fmean
 from playout.drop7.evolution import corpus
 from playout.drop7.evolution.stages import seed_range, seed_span, write_analysis
 from playout.drop7.games import Games
+from playout.drop7.policies import parse_policy
 from playout.drop7.search import Search
 from playout.learn.display import progress_bar, say
 from playout.learn.folders import clear_partial_files, hold_settings, settings_of, working_in
@@ -30,9 +31,14 @@ class Teaching:
     max_moves: int
     budget: float | None  # seconds, over all sittings. It only stops new games from starting.
 
+    @property
+    def teacher(self) -> str:
+        return f"fair-d{self.depth}s{self.strata}"
+
 
 def teach(out: Path, plan: Teaching, workers: Workers) -> Row:
-    teacher, folder = Search(plan.depth, plan.strata), out / corpus.FOLDER
+    folder = out / corpus.FOLDER
+    parse_policy(plan.teacher)  # refuses a search that the engine does not have
     with working_in(out):
         seeds = seed_range(plan.first_seed, plan.games)
         if (held := len(list(folder.glob("0x*.jsonl")))) > plan.games:
@@ -43,7 +49,7 @@ def teach(out: Path, plan: Teaching, workers: Workers) -> Row:
         clock = _Clock(out / TIMINGS, plan.budget)
 
         def tasks() -> Iterator[Task]:
-            return ((teacher, (seed, plan.max_moves)) for seed in unplayed if not clock.is_spent)
+            return ((plan, seed) for seed in unplayed if not clock.is_spent)
 
         with (
             progress_bar("game", plan.games - len(unplayed), plan.games) as bar,
@@ -59,14 +65,14 @@ def teach(out: Path, plan: Teaching, workers: Workers) -> Row:
         return write_analysis(out, **_summary(corpus.read_corpus(folder), plan))
 
 
-def _label_game(teacher: Search, task: tuple[int, int]) -> tuple[list[Row], float]:
-    began, (seed, max_moves) = time.perf_counter(), task
-    game, rows = Games([seed], max_moves), []
+def _label_game(plan: Teaching, seed: int) -> tuple[list[Row], float]:
+    began, teacher = time.perf_counter(), Search(plan.depth, plan.strata)
+    game, rows = Games([seed], plan.max_moves), []
     while not game.over:
         analysis = teacher.analyse(game.positions)
         rows.append(corpus.root_row(game, analysis))
         game.step(analysis.columns)
-    return [*rows, corpus.closing_row(game, teacher)], time.perf_counter() - began
+    return [*rows, corpus.closing_row(game, plan.teacher)], time.perf_counter() - began
 
 
 class _Clock:
@@ -112,7 +118,7 @@ def _span(seconds: float) -> timedelta:
 def _summary(taught: corpus.Corpus, plan: Teaching) -> Row:
     games = taught.games
     teacher = {
-        "policy": games[0]["teacher"],
+        "policy": plan.teacher,
         "games": len(games),
         "planned": plan.games,
         "roots": len(taught.roots),

@@ -17,6 +17,7 @@ def test_a_game_has_the_published_moves_and_a_value_for_every_legal_column_as_pl
     (file,) = (tmp_path / "corpus").iterdir()
     *roots, closing = lines_of(file)
     assert (closing["score"], closing["moves"], closing["censored"]) == (published["score"], published["moves"], False)
+    assert closing["teacher"] == "fair-d3s7"
     assert [root["chosen"] for root in roots] == list(map(int, published["columns"]))
     game, mirrored = Games([int(closing["seed"], 16)]), 0
     for root in roots:
