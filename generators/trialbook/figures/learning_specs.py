@@ -63,7 +63,10 @@ def _from_analysis(analysis: object) -> Iterator[tuple[str, Json]]:
             finished = [series[0] | {"where": "!capped"}] if not all(game.get("capped") for game in games) else []
             series = [*finished, dots | {"name": "stopped at the cap", "where": "capped"}]
         axes = {"x": {"label": "length"}, "y": {"label": "score"}}
-        yield "teacher", {"kind": "scatter", "caption": "One dot for each game.", **axes, "series": series}
+        yield (
+            "teacher",
+            {"kind": "scatter", "caption": "One dot for each game that the teacher played.", **axes, "series": series},
+        )
 
 
 def _from_progress(progress: object) -> Iterator[tuple[str, Json]]:
@@ -121,6 +124,6 @@ def _plateau_checks(columns: list[str]) -> list[Json]:
         "fields": {key: path for key, path in notes.items() if path in columns},
     }
     return [
-        marker | {"name": "plateau check: go on", "where": "plateau.stop == `false`"},
-        marker | {"name": "plateau check: stop", "where": "plateau.stop == `true`"},
+        marker | {"name": "plateau check that went on", "where": "plateau.stop == `false`"},
+        marker | {"name": "plateau check that stopped", "where": "plateau.stop == `true`"},
     ]

@@ -101,4 +101,6 @@ def quoted(name: str) -> str:
 
 
 def literal(value: str | float) -> str:
+    if isinstance(value, str) and not {"'", "\\"} & set(value):
+        return f"'{value}'"
     return "`" + json.dumps(value, ensure_ascii=False).replace("`", "\\u0060") + "`"

@@ -82,32 +82,16 @@ def source_line(notebook: Notebook, figure: Figure) -> str:
 
 
 def _sources(notebook: Notebook, figure: Figure) -> list[Json]:
-    """For each record and file, its hashes and the fields that were read."""
-    sources: dict[tuple[str, str], Json] = {}
-
-    def entry(source: Json, files: list[Json]) -> Json:
-        place = source.get("file") or ("its rows" if files else "")
-        return sources.setdefault(
-            (source["record"], place), {"record": source["record"], "place": place, "files": files, "fields": []}
-        )
-
+    """For each record, the files and the fields that were read."""
+    sources: Json = {record.id: {"record": record.id, "files": {}, "fields": {}} for record in figure.records(notebook)}
     for part in figure.parts.values():
-        selection = part["selection"]
-        fields = ", ".join(dict.fromkeys(selection["fields"].values()))
-        if "aggregate" in selection:
-            fields += f" ({selection['aggregate']})"
-        within = selection.get("rows") or selection["source"].get("units")
-        text = (
-            (f"{within}: " if within else "")
-            + fields
-            + (f" where {selection['where']}" if "where" in selection else "")
-        )
-        if text not in (read := entry(selection["source"], part["files"])["fields"]):
-            read.append(text)
+        selection, source = part["selection"], sources[part["selection"]["source"]["record"]]
+        source["files"] |= {file["path"]: file["sha256"] for file in part["files"]}
+        paths = [selection["source"].get("units"), selection.get("rows"), *selection["fields"].values()]
+        source["fields"] |= dict.fromkeys(filter(None, [*paths, selection.get("where")]))
     if figure.spec["kind"] == "paired":
-        entry({"record": figure.records(notebook)[0].id}, [])["fields"].append(
-            f"contrast.{quoted(figure.spec['source']['contrast'])}"
-        )
+        (source,) = sources.values()
+        source["fields"] = [f"contrast.{quoted(figure.spec['source']['contrast'])}"]
     return list(sources.values())
 
 

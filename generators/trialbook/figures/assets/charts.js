@@ -3,7 +3,7 @@
   const REACH = 40; // how far, in pixels, the pointer may be from a point
   const EDGE = 8; // how near a tooltip may come to the edge of the screen
   // The menu of actions stays off: it would offer to send the data to Vega's online editor.
-  const OPTIONS = { mode: "vega", renderer: "svg", actions: false, tooltip: false, hover: false, defaultStyle: false };
+  const OPTIONS = { mode: "vega", renderer: "svg", actions: false, tooltip() {}, hover: false, defaultStyle: false };
   const STEPS = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1, PageDown: 10, PageUp: -10 };
 
   const element = (tag, className) => Object.assign(document.createElement(tag), { className });
@@ -68,7 +68,6 @@
       const stage = document.createElement("div");
       this.embedded = await vegaEmbed(stage, filledIn(plot, width), OPTIONS);
       const { view } = this.embedded;
-      view.tooltip(() => {});
       stage.setAttribute("aria-hidden", "true");
       this.host.replaceChildren(stage);
       const [left, top] = view.origin();

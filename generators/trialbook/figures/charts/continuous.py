@@ -61,7 +61,7 @@ def _line(panel: Panel, drawing: Drawing, series: Series) -> None:
 
 
 def _band(panel: Panel, drawing: Drawing, series: Series) -> None:
-    drawing.keys.append(Key(f"{series.name}: {series.band_name}", series.colour, "box", 1.5 * BAND_OPACITY))
+    drawing.keys.append(Key(f"{series.name}, {series.band_name}", series.colour, "box", 1.5 * BAND_OPACITY))
     style = panel.style(series.colour, opacity=BAND_OPACITY)
     edges = [(point, point.get("lo", point["y"]), point.get("hi", point["y"])) for point in series.points]
     for stretch in (list(run) for is_whole, run in groupby(edges, lambda edge: None not in edge[1:]) if is_whole):

@@ -124,7 +124,7 @@ def draw_markers(figure: Figure, panel: Panel, drawing: Drawing) -> None:
                 )
         if drawn:
             key = max(drawn, key=lambda key: key.glyph)
-            label = f"{name} ({'; '.join(spots)})" if len(spots) <= 3 else name
+            label = f"{name}, at {' and '.join(spots)}" if len(spots) <= 3 else name
             drawing.keys.append(Key(label, key.colour, key.glyph, key.opacity, key.dash))
 
 
