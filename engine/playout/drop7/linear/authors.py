@@ -4,13 +4,25 @@ Heights and run lengths are measured when a wave begins. Covers are hit at once,
 the same wave. Nothing scores. A cell is a bit number of `bitboard`, and here each has a byte for its code.
 """
 
-import numpy as np
 from numba import types
 
 from playout.compiled import inline, subroutine
 from playout.drop7.bitboard import CRACKED, SIZE, SOLID, TOP_ROW, WORDS, Board, occupied
 from playout.drop7.draws import REAL_GAME, begin_draw, finish_draw
-from playout.lanes import Lanes, Pointer, Vector, items, lane_numbers, mask_bits, pointer, stack, to, view, where
+from playout.lanes import (
+    Lanes,
+    Pointer,
+    Vector,
+    items,
+    lane_numbers,
+    mask_bits,
+    pointer,
+    signed,
+    stack,
+    to,
+    view,
+    where,
+)
 
 _CODES = Vector(types.uint8, 64)
 _COPIES = Vector(types.uint64, 8)
@@ -23,14 +35,14 @@ def play_move(board: Board, disc: int, column: int, key: Lanes, rises: bool, sta
 
     With `stale_runs`, the first wave after a rise tests each cell against the run length that it had before the rise.
     """
-    if np.int64(occupied(board)) >> _RIGHT * column & 1:
+    if occupied(board) >> _RIGHT * column & 1:
         return board, True
     memory = stack(_CODES, 4)  # the codes between two empty borders, then the run lengths
     memory[0], memory[1], memory[2] = to(_CODES, 0), _unpack(board), to(_CODES, 0)
     cells, lengths = items(pointer(memory, 1)), items(pointer(memory, 3))
     cells[_RIGHT * column + _BOTTOM - _height(cells, column)] = disc
     _measure_runs(cells, lengths)
-    draws = _settle(cells, lengths, key, np.int64(0))
+    draws = _settle(cells, lengths, key, signed(0))
     if rises:
         if mask_bits(memory[1] != 0) & TOP_ROW:
             return _pack(memory[1]), True
@@ -116,5 +128,4 @@ def _unpack(board: Board) -> Lanes:
 
 @inline
 def _pack(codes: Lanes) -> Board:
-    ones, twos = np.uint64(mask_bits(codes & 1 != 0)), np.uint64(mask_bits(codes & 2 != 0))
-    return Board(ones, twos, np.uint64(mask_bits(codes & 4 != 0)), np.uint64(mask_bits(codes & 8 != 0)))
+    return Board(mask_bits(codes & 1 != 0), mask_bits(codes & 2 != 0), mask_bits(codes & 4 != 0), mask_bits(codes > 7))

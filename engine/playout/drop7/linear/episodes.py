@@ -8,7 +8,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from playout.compiled import inline, kernel
 from playout.drop7.bitboard import LANES, MOVES_PER_RISE, PLANES, SIZE, TOP_ROW, WORDS, Board
-from playout.drop7.draws import REAL_GAME, dealt_disc, mulberry32, reveal_key
+from playout.drop7.draws import dealt_disc, mulberry32, reveal_key
 from playout.drop7.linear import authors
 from playout.drop7.linear.features import (
     FEATURES,
@@ -17,12 +17,11 @@ from playout.drop7.linear.features import (
     best_column,
     board_at,
     drops,
-    in_every_lane,
     open_columns,
     weigh,
 )
-from playout.drop7.rules import RISE_BONUS, drop, outcome, outcome_board, resolve
-from playout.lanes import Lanes, Pointer, items, lane_numbers, mask_bits, pointer, stack, to, union
+from playout.drop7.rules import RISE_BONUS, play_alone
+from playout.lanes import Lanes, Pointer, items, lane_numbers, mask_bits, pointer, signed, stack, to, union
 
 GREEDY, RANDOM, LEARNING = range(3)
 PER_MOVE, CONSTANT, PER_GAME, SLOW = range(4)
@@ -65,7 +64,6 @@ def play(
     seeds: np.ndarray,
     openings: np.ndarray,
     weights: np.ndarray,
-    queues: np.ndarray,
     results: np.ndarray,
 ) -> tuple[Clock, bool]:
     """Fills in results[:, game]: points, moves and whether it was censored. `openings` has a board or one per game.
@@ -73,12 +71,12 @@ def play(
     Returns the new clock, and whether learning diverged. If so, it stopped before the update that showed it.
     """
     moves, games, dice, rolls = clock
-    queue, learned = pointer(queues, 0), pointer(weights, 0)
+    learned = pointer(weights, 0)
     for game in range(len(seeds)):
         games += 1
         seed, board = to(WORDS, seeds[game]), board_at(openings, min(game, len(openings) - 1))
         if mode == RANDOM:
-            dice, rolls = np.int64(seeds[game]) ^ _RANDOM_DOMAIN, 0
+            dice, rolls = signed(seeds[game]) ^ _RANDOM_DOMAIN, 0
         disc = to(PLANES, dealt_disc(seed, 1))
         here, score, move, over = drops(board, disc), 0, 0, False
         while not over and move < variant.max_moves:
@@ -91,7 +89,7 @@ def play(
                 if mode == RANDOM or whether / 2.0**32 < 1 / math.sqrt(math.sqrt(moves)):
                     column, rolls = _random_column(which, allowed), rolls + 1
 
-            board, points, over = _move(variant, queue, board, disc, column, reveal_key(seed, move), move)
+            board, points, over = _move(variant, board, union(disc), column, reveal_key(seed, move), move)
             score += points
             disc = to(PLANES, dealt_disc(seed, move + 1))
             before, here = here, drops(board, disc)
@@ -107,25 +105,19 @@ def play(
 
 
 @inline
-def _move(
-    variant: Variant, queue: Pointer, board: Board, disc: Lanes, column: int, key: Lanes, move: int
-) -> tuple[Board, int, bool]:
+def _move(variant: Variant, board: Board, disc: int, column: int, key: Lanes, move: int) -> tuple[Board, int, bool]:
     moves_left = MOVES_PER_RISE - (move - 1) % MOVES_PER_RISE
     if variant.authors:
-        board, over = authors.play_move(board, union(disc), column, key, moves_left == 1, variant.stale_runs)
+        board, over = authors.play_move(board, disc, column, key, moves_left == 1, variant.stale_runs)
         return board, 1, over
-    # The same move in every lane is faster than in one: the queues then load whole vectors just as they stored them.
-    dropped = drop(queue, np.int64(0), in_every_lane(board), disc, to(PLANES, column), key, to(PLANES, 0), 0)
-    resolve(queue, dropped, moves_left, np.int64(REAL_GAME))
-    result = outcome(queue, 0)
-    return outcome_board(queue, 0), result.points, result.game_over
+    return play_alone(board, disc, column, key, moves_left)
 
 
 @inline
 def _two_words(dice: int, rolls: int) -> tuple[int, int]:
     words = stack(WORDS, 1)
     words[0] = mulberry32(to(WORDS, dice), lane_numbers(WORDS) + (rolls + 1))
-    return np.int64(items(words)[0]), np.int64(items(words)[1])
+    return signed(items(words)[0]), signed(items(words)[1])
 
 
 @inline

@@ -11,7 +11,20 @@ from numba import types
 from playout.compiled import inline, kernel
 from playout.drop7.bitboard import LANES, PLANES, SIZE, TOP_ROW, Board, occupied
 from playout.drop7.positions import Positions
-from playout.lanes import Lanes, Pointer, Vector, items, lane_numbers, pointer, popcount, stack, store, to, where
+from playout.lanes import (
+    Lanes,
+    Pointer,
+    Vector,
+    items,
+    lane_numbers,
+    pointer,
+    popcount,
+    signed,
+    stack,
+    store,
+    to,
+    where,
+)
 
 NAMES = ("min_eq_elem_True", "row_dets", "col_dets", "max_eq_elem", "1_dets", "elem_det")
 FEATURES = len(NAMES)
@@ -56,13 +69,9 @@ def board_at(boards: np.ndarray, index: int) -> Board:
 
 
 @inline
-def in_every_lane(board: Board) -> Board:
-    return Board(to(PLANES, board.ones), to(PLANES, board.twos), to(PLANES, board.fours), to(PLANES, board.covers))
-
-
-@inline
-def drops(one_board: Board, disc: Lanes) -> Drops:
-    board, shift = in_every_lane(one_board), lane_numbers(PLANES) * 8
+def drops(planes: Board, disc: Lanes) -> Drops:
+    nothing, shift = to(PLANES, 0), lane_numbers(PLANES) * 8
+    board = Board(nothing | planes.ones, nothing | planes.twos, nothing | planes.fours, nothing | planes.covers)
     filled = occupied(board)
     column = filled >> shift & 0xFF
     elevation = popcount(column) + 1
@@ -109,7 +118,7 @@ def weigh(found: Drops, weights: Pointer) -> Lanes:
 @inline
 def open_columns(board: Board) -> int:
     """Bit 8c is set if column c has room."""
-    return ~np.int64(occupied(board)) & TOP_ROW
+    return ~signed(occupied(board)) & TOP_ROW
 
 
 @inline

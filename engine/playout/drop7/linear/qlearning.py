@@ -11,7 +11,6 @@ from playout.drop7.games import MAX_MOVES
 from playout.drop7.linear import episodes
 from playout.drop7.linear.episodes import Clock, Update, Variant
 from playout.drop7.linear.features import FEATURES
-from playout.drop7.rules import thread_queues
 from playout.learn.streams import mix32
 from trialbook.errors import UserError
 
@@ -98,5 +97,5 @@ def _play(
     variant = Variant(game.authors, game.stale_runs, _AUTHORS_MAX_MOVES if game.authors else MAX_MOVES)
     words = np.array(seeds, np.uint32, ndmin=1)
     results = np.zeros((len(Played._fields), len(words)), np.int64)
-    clock, diverged = episodes.play(variant, mode, update, clock, words, openings, weights, thread_queues(), results)
+    clock, diverged = episodes.play(variant, mode, update, clock, words, openings.view(np.int64), weights, results)
     return Played(*results), clock, diverged

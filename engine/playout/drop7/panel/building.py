@@ -14,10 +14,10 @@ from playout.drop7.panel.table import FORMAT, PANEL
 from playout.drop7.search import Search
 from playout.learn.display import progress_bar
 from playout.learn.folders import clear_partial_files, hold_settings, working_in
-from playout.learn.journal import Row, json_lines
+from playout.learn.journal import Row
 from playout.learn.workers import Workers
 from playout.matches.match import ROWS
-from trialbook.files import atomic_file, sha256_of, write_bytes
+from trialbook.files import atomic_file, sha256_of, write_bytes, write_text
 
 
 def build_panel(out: Path, first_seed: int, games: int, depth: int, workers: Workers) -> Row:
@@ -42,9 +42,8 @@ def build_panel(out: Path, first_seed: int, games: int, depth: int, workers: Wor
                 joined.write(rows if joined.tell() else header + b"\n" + rows)
         siblings = pd.read_csv(out / PANEL, usecols=["seed", "final_score", "moves_to_go"])
         played = siblings.drop_duplicates("seed").rename(columns={"final_score": "score", "moves_to_go": "moves"})
-        write_bytes(
-            out / ROWS, json_lines({"arm": f"fair-d{depth}s{STRATA}"} | row for row in played.to_dict("records"))
-        )
+        played.insert(0, "arm", f"fair-d{depth}s{STRATA}")
+        write_text(out / ROWS, played.to_json(orient="records", lines=True))
         found = {
             "depth": depth,
             "games": games,

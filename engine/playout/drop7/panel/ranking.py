@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -69,7 +69,8 @@ def rank_panel(
     has_choice = roots.legal.sum(axis=1) > 1
     if not has_choice.any():
         raise UserError("none of the chosen roots has more than one legal column")
-    arms, rows = {}, []
+    arms: Row = {}
+    rows: list[Any] = []
     with working_in(out):
         exact = _score(against, roots, out, workers).values if against else roots.exact
         if (np.isfinite(exact) != roots.legal).any():

@@ -69,7 +69,7 @@ def read_panel(path: Path) -> Panel:
     """From the file, or from the folder that holds it."""
     file = path / PANEL if path.is_dir() else path
     try:
-        rows = pd.read_csv(file, float_precision="round_trip", dtype={"board": str})
+        rows = pd.read_csv(file, dtype={"board": str})
         if set(rows["format"]) != {FORMAT}:
             raise ValueError(f"its rows do not all say {FORMAT}")
         return _arrays(rows)
