@@ -23,4 +23,18 @@ run)
     trialbook run $experiment --stage train -- python studies/snake/stages.py
     trialbook run $experiment --stage test -- python studies/snake/stages.py
     ;;
+conclude)
+    trialbook conclude $experiment \
+        --action "The defaults stay at 3 games for each genome." \
+        --limitation "The published figures come from a game whose sensors, fitness and stall limit are unknown. Scoring above them does not show that this NEAT is the better learner." \
+        --limitation "The sensors search the board for ways to the fruit and the tail, and the founders treat the three turns alike. Much of the skill is in those choices: some founders score highly with no breeding." \
+        --limitation "Five training seeds, one board size, and feed-forward networks only." \
+        --limitation "The cores were shared with other work, so the run's elapsed time says nothing about speed. Its CPU times are recorded instead."
+    ;;
+pictures) # from the run's retained files; a test checks that they stay so
+    trialbook snapshot snake-scores snake-learning
+    kept=$(dirname records/artifacts/*e5ef606b/shown)
+    playout snake draw "$kept/neat-12/1/best.json" --out docs/approaches/snake-neat/network.svg
+    playout snake replay "$kept/shown" --out docs/approaches/snake-neat/replay.html
+    ;;
 esac
