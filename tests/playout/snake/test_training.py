@@ -154,7 +154,7 @@ def test_ctrl_c_saves_and_picks_and_watching_meanwhile_changes_nothing(tmp_path)
 
 
 def test_a_second_ctrl_c_kills_and_the_run_resumes_exactly(tmp_path):
-    slow_to_pick = ["--population", 30, "--board", 14, "--games", 1, "--threads", 1]
+    slow_to_pick = ["--population", 30, "--board", 18, "--games", 1, "--threads", 1]
     with training_process(tmp_path / "killed", *slow_to_pick, "--checkpoint-every", 2) as run:
         while run.poll() is None:
             run.send_signal(signal.SIGINT)
