@@ -112,7 +112,7 @@ def primary_contrast(result: Json) -> Json | None:
 
 
 def verdict_sentence(result: Json, unit: str = "unit") -> str:
-    """A result's data in a sentence or three: its assessment, its gates and its primary contrast."""
+    """A result's data in a sentence or three: its assessment, its gates, and the figure that decided it."""
     deciding = [gate for gate in result["gates"] if gate.get("role", "deciding") == "deciding"]
     sentence = _ASSESSMENTS[result["assessment"]]
     if unmet := [gate for gate in result["gates"] if gate.get("role") == "validity" and gate["status"] != "pass"]:
@@ -124,5 +124,10 @@ def verdict_sentence(result: Json, unit: str = "unit") -> str:
             sentence += f" ({'all' if attested == len(deciding) else attested} attested, not computed)"
     if result.get("problems"):
         return f"{sentence}. {result['problems'][0]}"
+    on_arms = [gate for gate in deciding if "metric" in gate and gate["status"] == result["outcome"]]
+    if on_arms and not any("contrast" in gate and gate["status"] == result["outcome"] for gate in deciding):
+        gate, verb = on_arms[0], {"pass": "Met", "fail": "Not met"}.get(result["outcome"], "Undecided")
+        rule = gate_text(gate, [])
+        return f"{sentence}. {verb}: {rule[0].lower()}{rule[1:]} (observed {readable(gate.get('observed'))})."
     contrast = primary_contrast(result)
     return f"{sentence}. {contrast_sentence(contrast, unit)}" if contrast else f"{sentence}."

@@ -157,6 +157,14 @@ def test_the_curriculum_screen_can_be_expressed(lab):
     assert result["assessment"] == "not-supported-as-tested"
 
 
+def test_a_verdict_that_an_arm_s_own_values_decided_quotes_them(lab):
+    experiment = lab.frozen(
+        gates=[{"name": "high", "metric": "score", "arm": "new", "statistic": "mean", "threshold": 12.75}]
+    )
+    lab.run_rows(experiment, table(GAINS))
+    assert "Not met: for new, the mean score is above 12.75 (observed 12.5)." in lab("conclude", experiment)
+
+
 def test_five_unpaired_seeds_an_arm(lab):
     text = "arm,seed,score\n" + "".join(f"new,{seed},{5 + seed / 9}\nold,{seed + 9},{seed % 2}\n" for seed in range(5))
     (contrast,) = result_of(lab, text, "--unpaired", "--units", "5")["contrasts"]
