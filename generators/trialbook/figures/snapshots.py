@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from trialbook.errors import UserError
+from trialbook.figures.charts.kinds import draw
 from trialbook.figures.extraction import extract
 from trialbook.figures.learning_specs import learning_specs
 from trialbook.figures.reading import Reader
@@ -12,6 +13,7 @@ from trialbook.figures.sources import EvidenceAway, is_unfinished, set_aside
 from trialbook.figures.spec import selections
 from trialbook.figures.store import (
     BadFile,
+    Figure,
     read_snapshot,
     read_spec,
     snapshot_path,
@@ -38,7 +40,12 @@ def take_snapshot(reader: Reader, owner: str) -> Taken:
         earlier = read_snapshot(notebook, owner)
     if record is None:
         spec = read_spec(notebook, owner)
-        taken.figures[owner] = {"parts": _parts(reader, owner, spec, earlier.get(owner))}
+        parts = _parts(reader, owner, spec, earlier.get(owner))
+        try:  # a figure that cannot be drawn is refused now, and not by the build
+            draw(notebook, Figure(owner, owner, spec, parts), {})
+        except UserError as error:
+            raise UserError(f"{spec_path(notebook, owner)}: {error.message}") from error
+        taken.figures[owner] = {"parts": parts}
     elif record.kind == "result":
         for name, spec in result_specs(notebook, record).items():
             taken.figures[name] = {"parts": _parts(reader, owner, spec, earlier.get(name))}

@@ -20,6 +20,7 @@ from trialbook.records.record import Json
 MOST_COLUMNS = 6
 _AXIS_ROOM = 64  # what a value axis's labels may take of the width
 _LABEL_SHARE = 0.4  # what the rows' labels may take of it
+_NARROWEST_LABEL = 64
 _COLUMN_WIDTH = 130
 _GOLDEN = 0.6180339887
 
@@ -41,10 +42,11 @@ def category_panel(names: list[str], values: Axis, title: str = "", *, as_rows: 
     return panel
 
 
-def label_rows(panel: Panel, names: list[str], row_height: float) -> None:
-    """Along x of a flipped panel."""
+def label_rows(panel: Panel, names: list[str], row_height: float, spare: float = 0) -> None:
+    """Along x of a flipped panel. If they can, the labels leave `spare` pixels to the plot."""
     for width in WIDTHS:
-        labels = [wrap(name, width * _LABEL_SHARE) for name in names]
+        room = width - spare if _NARROWEST_LABEL <= width - spare < width * _LABEL_SHARE else width * _LABEL_SHARE
+        labels = [wrap(name, room) for name in names]
         panel.heights[width] = len(names) * max(row_height, max(map(len, labels)) * LINE + 10)
         for index, lines in enumerate(labels):
             panel.write(width, lines, x=index, y=panel.y.start, dx=-10, align="right", centred=True, colour=INK)

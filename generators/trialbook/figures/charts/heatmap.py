@@ -11,6 +11,7 @@ from trialbook.figures.charts.series import Series
 from trialbook.figures.charts.text import LINE, fits, width_of, wrap
 from trialbook.figures.store import Figure
 
+_PADDING = 20  # around the rows' labels
 _SHADES = 48
 _KEY_STEPS = 4
 
@@ -20,7 +21,7 @@ def draw_heatmap(figure: Figure, found: list[Series], drawing: Drawing) -> None:
     columns, rows = (_ordered([point[axis] for point in points]) for axis in "xy")
     across = Axis("none", -0.5, len(columns) - 0.5, title_of(spec.get("x", {})))
     panel = Panel(Axis("none", len(rows) - 0.5, -0.5, title_of(spec.get("y", {}))), across, flipped=True)
-    label_rows(panel, list(rows), 30 if len(rows) <= 16 else LINE + 2)
+    label_rows(panel, list(rows), 30 if len(rows) <= 16 else LINE + 2, _PADDING + LINE * len(columns))
     colour_at = _colouring([point["value"] for point in points], spec.get("value", {}), drawing)
     cell_widths = {width: _cell_width(panel, width, len(columns)) for width in WIDTHS}
     widest = max((width_of(shown(point["value"])) for point in points if point["value"] is not None), default=0)
@@ -47,7 +48,7 @@ def _ordered(names: list[str]) -> dict[str, int]:
 
 def _cell_width(panel: Panel, width: int, count: int) -> float:
     labels = max(width_of(line) for text in panel.texts[width] for line in text["lines"])
-    return (width - labels - 24) / count
+    return (width - labels - _PADDING) / count
 
 
 def _label_columns(panel: Panel, width: int, names: list[str], room: float) -> None:

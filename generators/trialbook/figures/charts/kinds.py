@@ -27,7 +27,7 @@ def draw(notebook: Notebook, figure: Figure, arms: dict[str, int]) -> Drawing:
     if not any(any(part.get("columns", {}).values()) for place, part in figure.parts.items() if "series" in place):
         return Drawing()
     if kind == "vega-lite":
-        return draw_own(figure)
+        return draw_own(figure, arms)
     found = series_of(figure, arms)
     drawing = tabulated(figure, found)
     if kind in _DRAWERS:

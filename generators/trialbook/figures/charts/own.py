@@ -2,6 +2,7 @@
 
 from trialbook.errors import UserError
 from trialbook.figures.charts.drawing import WIDTHS, Drawing
+from trialbook.figures.charts.look import colour_of, slots_for
 from trialbook.figures.charts.series import points_of
 from trialbook.figures.charts.vega import CONFIG, compiled
 from trialbook.figures.store import Figure
@@ -10,7 +11,7 @@ from trialbook.records.record import Json
 _VIEWS = {"facet", "row", "column", "concat", "hconcat", "vconcat", "repeat"}
 
 
-def draw_own(figure: Figure) -> Drawing:
+def draw_own(figure: Figure, arms: dict[str, int]) -> Drawing:
     entries, chart = figure.spec["series"], figure.spec["vegaLite"]
     names = [entry.get("name", f"series {index + 1}") for index, entry in enumerate(entries)]
     data = {name: points_of(figure.parts[f"series[{index}]"]) for index, name in enumerate(names)}
@@ -24,9 +25,20 @@ def draw_own(figure: Figure) -> Drawing:
     )
     config = CONFIG | {"mark": CONFIG["mark"] | {"tooltip": True}} | chart.get("config", {})
     spec = _validated(sizing | {"data": {"name": names[0]}} | chart | {"config": config})
+    _colour_arms(spec, [point for points in data.values() for point in points], arms)
     layout = {"width": 0, "height": spec.get("height", 280) if stretches else None, "text": []}
     plot = {"spec": spec, "signals": {}, "data": data, "layouts": [layout], "above": "", "below": "", "maxWidth": None}
     return Drawing(["series"] * several + fields, rows, [plot])
+
+
+def _colour_arms(spec: Json, points: list[Json], arms: dict[str, int]) -> None:
+    """Where the chart leaves its colours to us and a field names arms, they keep their own."""
+    for scale in spec.get("scales", []):
+        if scale.get("range") == "category" and isinstance(scale["domain"], dict):
+            field = scale["domain"].get("field")
+            names = list(dict.fromkeys(point[field] for point in points if field in point))
+            if any(name in arms for name in names):
+                scale |= {"domain": names, "range": [colour_of(slot) for slot in slots_for(names, arms).values()]}
 
 
 def _validated(chart: Json) -> Json:

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from trialbook.figures.charts.categories import category_panel, write_values
 from trialbook.figures.charts.drawing import WIDTHS, Axis, Drawing, Key, Panel, shown, title_of
-from trialbook.figures.charts.look import DASHES, FAINT, INK, SOFT, colour_of, slots_for
+from trialbook.figures.charts.look import DASHES, INK, SOFT, colour_of, slots_for
 from trialbook.figures.charts.series import across, dash_text, draw_interval, draw_zero, points_of, span
 from trialbook.figures.result_specs import metric_axis, metric_of
 from trialbook.figures.spec import contrast_of
@@ -17,7 +17,7 @@ from trialbook.records.protocol import protocol_of
 from trialbook.records.record import Json
 from trialbook.stats.wording import contrast_sentence, gate_text, level_text, readable
 
-_MOST_APART = 150  # more bars than this stand with no gap between them
+_MOST_APART = 150  # more bars than this overlap a little, so that no seam shows
 
 
 def draw_contrast(notebook: Notebook, figure: Figure, arms: dict[str, int]) -> Drawing:
@@ -56,26 +56,26 @@ def _differences(
     slots = slots_for([contrast["candidate"], contrast["comparator"]], arms)
     ahead, behind = (colour_of(slots[contrast[side]]) for side in ("candidate", "comparator"))
     count, mean, bounds = contrast["n"], contrast["meanDelta"], (contrast.get("tLower"), contrast.get("tUpper"))
-    ranks = Axis("none", 0.4, count + 0.6, f"each {unit}, from the lowest difference to the highest")
+    ranks = Axis("none", 0.3, count + 0.7, f"each {unit}, from the lowest difference to the highest")
     panel = Panel(ranks, Axis.over([*(point["y"] for point in points), *bounds], axis, from_zero=True))
     panel.heights = dict(zip(WIDTHS, (190, 220, 250), strict=True))
-    half = 0.5 if count > _MOST_APART else 0.4 if count > 16 else 0.02 * count + 0.06
+    half = 0.7 if count > _MOST_APART else 0.4 if count > 16 else 0.02 * count + 0.06
     # A thinned snapshot's bars widen to stand for the ranks between them.
     edges = [0.5, *((a["x"] + b["x"]) / 2 for a, b in pairwise(points)), count + 0.5]
     for index, point in enumerate(points):
         drawing.rows.append([point["point"], point["candidate"], point["comparator"], point["y"]])
         if point["y"] == 0:
-            panel.add("top", panel.style(FAINT, size=24), x=point["x"], y=0, tip=index)
+            panel.add("top", panel.style(SOFT, size=48), x=point["x"], y=0, tip=index)
         else:
             colour = ahead if (point["y"] > 0) == (contrast["better"] == "higher") else behind
             left, right = edges[index] + 0.5 - half, edges[index + 1] - 0.5 + half
-            panel.add("bar", panel.style(colour, opacity=0.92), x=left, x2=right, y=0, y2=point["y"], tip=index)
+            panel.add("bar", panel.style(colour), x=left, x2=right, y=0, y2=point["y"], tip=index)
     draw_zero(panel)
     across(panel, "y", mean, panel.style(INK, width=1.75), f"mean difference\t{readable(mean, signed=True)}")
     drawing.keys += [
         Key(f"{contrast['candidate']} better ({contrast['wins']:,})", ahead, "box"),
         Key(f"{contrast['comparator']} better ({contrast['losses']:,})", behind, "box"),
-        *([Key(f"tied ({contrast['ties']:,})", FAINT, "circle")] if contrast["ties"] else []),
+        *([Key(f"tied ({contrast['ties']:,})", SOFT, "circle")] if contrast["ties"] else []),
         Key(f"mean {readable(mean, signed=True)}", INK, "line"),
     ]
     if bounds[0] is not None and bounds[1] is not None:

@@ -34,8 +34,8 @@ def points_of(part: Json) -> list[Json]:
 def names_in(figure: Figure) -> list[str]:
     """Every name that could be an arm's: those of its series, and its categories."""
     names = [entry["name"] for entry in figure.spec.get("series", []) if "name" in entry]
-    for part in figure.parts.values():
-        names += (cell for key in ("by", "x") for cell in part.get("columns", {}).get(key, ()) if isinstance(cell, str))
+    columns = (column for part in figure.parts.values() for column in part.get("columns", {}).items())
+    names += (cell for name, cells in columns if name != "point" for cell in cells if isinstance(cell, str))
     return list(dict.fromkeys(names))
 
 

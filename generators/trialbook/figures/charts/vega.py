@@ -121,7 +121,14 @@ def _position(channel: str, scale: str, bare: bool, other_scale: str) -> Json:
     else:
         axis["tickCount"] = alt.ExprRef(f"max(3, round({size} / {spacing}))")
     if scale == "time":
-        axis["format"] = {"date": "%b %d", "week": "%b %d", "month": "%b", "hours": "%H:%M", "minutes": "%H:%M"}
+        axis["format"] = {
+            "date": "%b %d",
+            "week": "%b %d",
+            "month": "%b",
+            "quarter": "%b",
+            "hours": "%H:%M",
+            "minutes": "%H:%M",
+        }
     else:
         size = "abs(datum.value)"
         is_extreme = f"{size} >= 1e15 || ({size} < 1e-4 && {size} > 0)"
