@@ -47,11 +47,16 @@ nav:
       - Pages and figures:
           - manual/site.md
           - manual/writing.md
+          - manual/quoting.md
+          - manual/figures.md
+          - manual/gallery.md
       - Playout:
           - manual/engine.md
           - manual/engine-api.md
           - manual/training.md
           - manual/distributed.md
+          - manual/linear.md
+          - manual/champion.md
           - manual/snake.md
           - manual/extending.md
       - The project:

@@ -75,7 +75,7 @@ def test_a_result_draws_its_chart_from_disk(page, shown):
     page.goto(shown.url("plain result"))
     figure = page.locator(".tb-figure[data-kind=paired]")
     figure.scroll_into_view_if_needed()
-    expect(figure.locator("svg .role-mark.mark-rect > path, svg .role-mark.mark-symbol > path")).to_have_count(8)
+    expect(figure.locator(".bar_marks > *")).to_have_count(8)
 
 
 def test_a_record_reads_without_scripts_and_in_print(new_page, shown, upstream_site):

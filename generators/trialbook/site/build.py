@@ -83,13 +83,14 @@ class Site:
         for page in pages:
             self._read(page)
         _stop_on(self.figures.findings)
-        self._research.gather(self._pages)
-        for page in self._pages.values():
-            page.html = layout.rooted(f"{self._figure_pages[page.source].head}{page.html}", page.url)
         for name, entries in self.catalogue.of_approach.items():
             if name not in self.catalogue.approaches:
                 message = f"{entries[0].id} names this approach, and it has no page."
                 self._notice("approach-without-page", f"{layout.APPROACHES}/{name}.md", message, "Write it.")
+        self.catalogue.findings += self.notices
+        self._research.gather(self._pages)
+        for page in self._pages.values():
+            page.html = layout.rooted(f"{self._figure_pages[page.source].head}{page.html}", page.url)
 
     def _read(self, page: WrittenPage) -> None:
         if self.settings.maths:
@@ -122,7 +123,7 @@ class Site:
         yield from (entry.url for entry in self.catalogue.entries.values())
 
     def summary(self) -> str:
-        severities = [finding.severity for finding in (*self.catalogue.audit.findings, *self.notices)]
+        severities = [finding.severity for finding in self.catalogue.findings]
         marks, warnings = (counted(severities.count(severity), severity) for severity in ("mark", "warning"))
         records = counted(len(self.catalogue.entries), "record")
         return f"{records} checked, with {marks} and {warnings}: see {layout.RECORDS}/integrity.html"
@@ -157,7 +158,7 @@ class Site:
             yield from ((item.destination, item.source) for item in evidence[entry.id])
         for name in {entry.record.stored["format"] for entry in entries}:
             yield record_pages.schema_url(name), json.dumps(schema_for(name), indent=2)
-        for view in overviews.overviews(self.catalogue, self._research.home(), self.notices):
+        for view in overviews.overviews(self.catalogue, self._research.home()):
             url = f"{layout.RECORDS}/{view.name}.html"
             body = self.templates.render(f"overviews/{view.template}.html", title=view.title, **view.context)
             content = layout.rooted(f"{self.templates.sections(view.name)}{body}", url)

@@ -68,6 +68,7 @@ class Catalogue:
         self.of_kind: dict[str, list[Entry]] = {}  # oldest first
         self.of_approach: defaultdict[str, list[Entry]] = defaultdict(list)
         self.approaches: dict[str, Place] = {}  # those that have a page
+        self.findings = list(audit.findings)  # the build adds its warnings about written pages
         self._protocols: dict[tuple[str, str | None], Json | None] = {}
         for kind in KINDS:  # what a record inherits from comes before it
             self.of_kind[kind] = [self._add(record) for record in self.notebook.of_kind(kind)]

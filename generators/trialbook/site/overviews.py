@@ -38,7 +38,7 @@ class Overview:
     context: dict[str, Any]
 
 
-def overviews(catalogue: Catalogue, home: dict[str, Any], notices: list[Finding]) -> Iterator[Overview]:
+def overviews(catalogue: Catalogue, home: dict[str, Any]) -> Iterator[Overview]:
     yield Overview("index", "All records", "index", index_of(catalogue.newest_first))
     for kind, (name, title) in INDEXES.items():
         yield Overview(name, title, "index", index_of(catalogue.of_kind[kind][::-1]) | {"kind": KINDS[kind]})
@@ -46,7 +46,7 @@ def overviews(catalogue: Catalogue, home: dict[str, Any], notices: list[Finding]
         "overview": home,
         "lineage": {"lineage": trace(catalogue)},
         "seeds": {"spaces": seed_spaces(catalogue)},
-        "integrity": integrity(catalogue, notices),
+        "integrity": integrity(catalogue),
     }
     for name, title in REPORTS.items():
         yield Overview(name, title, name, contexts[name])
@@ -77,7 +77,7 @@ def home_lists(catalogue: Catalogue) -> dict[str, Any]:
         "learned": [entry for entry in results if not entry.set_aside],
         "unfinished": [entry for entry in experiments if entry.standing.status in _UNFINISHED],
         "unsettled": [entry for entry in theories if entry.standing.assessment in _UNSETTLED and not entry.set_aside],
-        "severities": Counter(finding.severity for finding in catalogue.audit.findings),
+        "severities": Counter(finding.severity for finding in catalogue.findings),
     }
 
 
@@ -102,9 +102,9 @@ def seed_spaces(catalogue: Catalogue) -> dict[str, list[SeedRow]]:
     return spaces
 
 
-def integrity(catalogue: Catalogue, notices: list[Finding]) -> dict[str, Any]:
+def integrity(catalogue: Catalogue) -> dict[str, Any]:
     grouped: dict[str, defaultdict[str, list[Finding]]] = {"warning": defaultdict(list), "mark": defaultdict(list)}
-    for finding in (*catalogue.audit.findings, *notices):
+    for finding in catalogue.findings:
         grouped[finding.severity][finding.code].append(finding)
     experiments, results = catalogue.of_kind["experiment"], catalogue.of_kind["result"]
     return {

@@ -30,6 +30,9 @@ class Research:
     def read(self, page: WrittenPage, file: str, figures: PageFigures) -> None:
         """Link the page's ids and dress its callouts, and note what the other pages will say of it."""
         page.html, mentions = self._templates.linker.page(page.html, file)
+        if layout.REFERENCE_MARKER in page.html:
+            reference = self._templates.render("written/reference.html", tables=reference_tables())
+            page.append(reference, layout.REFERENCE_MARKER)
         role, date = role_of(page.source), date_of(page.source)
         stated = text_of(figures.inline(" ".join(page.listed("summary")))) if role in LABELS else ""
         page.mentions = list(dict.fromkeys([*mentions, *sorted(figures.quoted)]))
@@ -69,8 +72,6 @@ class Research:
                 page.append(render("written/approach.html", name=PurePosixPath(page.source).stem, **index_of(newest)))
             if layout.OVERVIEW_MARKER in page.html:
                 page.append(render("overviews/home.html", **self.home()), layout.OVERVIEW_MARKER)
-            if layout.REFERENCE_MARKER in page.html:
-                page.append(render("written/reference.html", tables=reference_tables()), layout.REFERENCE_MARKER)
         if self._summaries and (index := pages.get(index_in(layout.APPROACHES, pages))):
             index.append(render("written/approaches.html", summaries=self._summaries))
         if self.log and (index := pages.get(index_in(layout.LOG, pages))):
