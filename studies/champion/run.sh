@@ -40,6 +40,7 @@ network)
     trialbook run one-ply-of-the-network --stage train -- playout drop7 train-champion --steps 6000 --out {out}/train
     trialbook run one-ply-of-the-network --stage play -- playout drop7 play \
         one-ply:champion-d1s7={out}/train/champion.d7c fair-d3s7 --threads 1 --out {out}/play
+    trialbook conclude one-ply-of-the-network --limitation "The network was trained once, and stopped early by the clock."
     ;;
 register-ideas)
     theory "The champion's network learns to play better when each cell hears from its neighbours, its column and its row" \
@@ -68,5 +69,21 @@ scenarios)
     trialbook run crossed-scenarios-against -- playout drop7 play --threads 1 \
         crossed-49:champion-d1x49 strata-49:champion-d1s49 strata-7:champion-d1s7
     trialbook conclude crossed-scenarios-against --limitation "It plays one ply, where games are cheap. The champion searches deeper."
+    ;;
+register-final)
+    theory "A few megabytes of learned weights, in a selective search of a few milliseconds, average more than 520,000 points in Drop7" \
+        --title "A small player can pass 520,000" \
+        --mechanism "The network judges boards better than 4 GB of tables do at one ply, and the search spends its time where a decision is in doubt: on the luck of reveals, and on close calls." \
+        --falsified-if "Its mean on 1,024 fresh seeds is 520,000 or less."
+    preregister "The champion's final screen" final.json a-small-player-can
+    ;;
+final)
+    for _ in 1 2; do
+        trialbook run final-screen -- playout drop7 play champion champion-d1s7 --threads 1 &
+    done
+    wait
+    trialbook conclude final-screen \
+        --limitation "The network was trained once, and the search's margins were set by an unrecorded probe, not by games." \
+        --limitation "The published means beside it come from other seeds, and have their own error."
     ;;
 esac

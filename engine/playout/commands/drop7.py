@@ -36,7 +36,7 @@ def play(
     nnue-d3s7=WEIGHTS  the same search with a neural leaf
     fair-d4s7p33       either search, pruned to a width at each inner ply
     fair-d5s7w1000000  either search, as deep as a work limit for each move allows
-    champion           the strongest player; champion-quick takes a fifth of its time
+    champion           the strongest player; champion-quick searches less
     linear=WEIGHTS     six features and no search, from `q-learn` or `cem`
     fair-d3s7=WEIGHTS  the fair leaf with other weights, from `cem` or `ridge`
     pruned-d4s7p33=F   pruned by the linear prior in the file F

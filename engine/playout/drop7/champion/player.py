@@ -26,8 +26,8 @@ _DEPTH = 3
 
 # How many columns are searched further, and how many points below the best they may be. A move is worth about 3,400.
 _WORTH_TWO_PLIES = {"width": 4, "margin": 12_000}
-_WORTH_THREE_PLIES = {"width": 3, "margin": 3_000}
-_REPLIES = {"width": 2, "margin": 5_000}
+_WORTH_THREE_PLIES = {"width": 2, "margin": 1_500}
+_REPLIES = {"width": 2, "margin": 4_000}
 
 
 def _search(network: Network, *strata: int, cuts: tuple[Cut | None, ...] = (), crossed: bool = True) -> Search:
