@@ -1,7 +1,16 @@
 #!/usr/bin/env bash
-# The commands that made this study's records. From the repository's root: `run.sh register`, commit, then the others.
+# The commands that made this study's records. From the repository's root, in order, with a commit after each `register`.
 study=studies/curriculum filing=(--approach curriculum --tag drop7)
 source studies/linear/common.sh
+
+conclude() {
+    trialbook conclude "$@" \
+        --limitation "It tests one learner with six weights, one rule for choosing cases and one budget of 48 games. It says nothing of larger learners or longer training." \
+        --limitation "A probe is a single game, so the weakest case is often only the unluckiest." \
+        --limitation "The cases differ only in their starting boards." \
+        --limitation "Encounters are held equal. Simulated moves are only recorded." \
+        --limitation "It repeats a published design on another game, so its numbers cannot be compared with the original's."
+}
 
 case $1 in
 register)
@@ -12,13 +21,11 @@ register)
     preregister "Weakest cases first, at an equal budget" screen.json train-on-the-weakest
     ;;
 screen) trialbook run weakest-cases-first -- playout drop7 curriculum ;;
-conclude)
-    trialbook conclude weakest-cases-first --action "${2:?say what was decided}" \
-        --limitation "It tests one learner with six weights, one rule for choosing cases and one budget of 48 games. It says nothing of larger learners or longer training." \
-        --limitation "A probe is a single game, so the weakest case is often only the unluckiest." \
-        --limitation "The cases differ only in their starting boards, which a few rises erase." \
-        --limitation "Encounters are held equal. Simulated moves are only recorded." \
-        --limitation "It repeats a published design on another game, so its numbers cannot be compared with the original's."
+conclude-screen) conclude weakest-cases-first --action "Keep uniform training. The screen is cheap, so repeat it with more seeds." ;;
+register-larger)
+    preregister "The curriculum screen with 256 seeds" larger.json train-on-the-weakest --follows weakest-cases-first
     ;;
+larger) trialbook run the-curriculum-screen-with -- playout drop7 curriculum --replicates 256 --tests 3 ;;
+conclude-larger) conclude the-curriculum-screen-with ;;
 *) echo "unknown step: $1" >&2 && exit 2 ;;
 esac

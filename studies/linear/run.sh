@@ -7,7 +7,7 @@ source studies/linear/common.sh
 out=${TRIALBOOK_OUT:-}
 learn() { playout drop7 q-learn --out "$out/$1" "${@:2}"; }
 player() { echo "$1:linear=$out/$1/weights.txt"; }
-both_stages() { for stage in train play; do trialbook run "$1" -- bash "$study/run.sh" "$stage-$2"; done; }
+both_stages() { for stage in train play; do trialbook run "$1" --stage $stage -- bash "$study/run.sh" "$stage-$2"; done; }
 
 case $1 in
 register)
