@@ -45,7 +45,7 @@ SEARCHES = {
     "fair-d3s5": Size(80, 2000, 200, 10),
     "fair-d3s7": Size(48, 2000, 150, 25),
     "fair-d4s5": Size(6, 60, 16, 10),
-    "fair-d4s7": Size(4, 40, 10, 20),
+    "fair-d4s7": Size(8, 25, 8, 20),
 }
 
 
@@ -134,7 +134,8 @@ class Bench:
         yield Figure(policy, theirs / ours.ms_a_move, "x baseline", SHARE * SEARCHES[policy].goal, detail)
 
     def deepest(self) -> Iterator[Figure]:
-        positions = (SHARED / "vectors/bench-positions.txt").read_text().splitlines()[1 : 1 + self.scale]
+        """The baseline takes a minute or two on most positions, so this starts from the one with the smallest tree."""
+        positions = (SHARED / "vectors/bench-positions.txt").read_text().splitlines()[3 : 3 + self.scale]
         measure(*PLAYOUT, "analyse", *positions[0].split(), "--policy", "fair-d2s7")  # compiles
         costs = [measure(*PLAYOUT, "analyse", *line.split(), "--policy", "fair-d5s7", "--json") for line in positions]
         ours = 1000 * float(np.mean([cost.cpu_seconds for cost in costs]))

@@ -23,10 +23,10 @@ def recorded_move(path: Path, seed: int, arm: str | None, move: int) -> tuple[Po
         if not game.over:
             positions.append(game.positions)
             game.step(int(column))
-    if game.illegal[0] or game.moves[0] != len(columns) or row.get("score", game.scores[0]) != game.scores[0]:
-        raise UserError(
-            f"{path}: the columns of {seed:#010x} do not replay to its score, so it is not that seed's game"
-        )
+    if game.illegal[0] or game.moves[0] != len(columns):
+        raise UserError(f"{path}: the columns of {seed:#010x} are not a legal game on that seed")
+    if row.get("score", game.scores[0]) != game.scores[0]:
+        raise UserError(f"{path}: {seed:#010x} has the score {row['score']!r}, but replays to {game.scores[0]}")
     return positions[move - 1], int(columns[move - 1])
 
 

@@ -68,7 +68,7 @@ def test_analyse_refuses_a_game_that_it_cannot_replay(recorded, tmp_path):
     assert "has only" in refusal(recorded, "--arm", "centre")
     assert "no JSON line has the seed 0x00000001" in refusal(recorded, "--seed", 1)
     (tmp_path / "games.jsonl").write_text(json.dumps(json_lines(recorded / "games.jsonl")[0] | {"score": 1}))
-    assert "do not replay to its score" in refusal(tmp_path, "--move", 1)
+    assert "has the score 1, but replays to" in refusal(tmp_path, "--move", 1)
     assert "Give either" in playout("drop7", "analyse", BOARD, 3, 5, "--move", 1, status=2)
 
 

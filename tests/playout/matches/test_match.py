@@ -8,6 +8,7 @@ import pytest
 from playout import drop7
 from playout.matches.arms import Arm, Match
 from playout.matches.match import JOURNAL, play_match
+from tests.playout.learn.loopback import loopback_cluster
 from tests.playout.support import COMMAND, json_lines, playout
 from trialbook.errors import UserError
 from trialbook.stats.contrasts import paired
@@ -56,6 +57,13 @@ def test_results_are_the_same_on_any_number_of_threads(tmp_path):
     for threads in (1, 2, 5):
         playout(*PLAY, "--threads", threads, "--out", tmp_path / str(threads))
     assert results(tmp_path / "1") == results(tmp_path / "2") == results(tmp_path / "5")
+
+
+def test_results_are_the_same_on_a_cluster(tmp_path):
+    playout(*PLAY, "--out", tmp_path / "local")
+    with loopback_cluster(tmp_path, workers=1) as cluster:
+        playout(*PLAY, "--scheduler", cluster.address, "--out", tmp_path / "cluster")
+    assert results(tmp_path / "cluster") == results(tmp_path / "local")
 
 
 def test_a_run_supplies_the_folder_and_seeds(tmp_path):
