@@ -58,7 +58,8 @@ def check_owner(notebook: Notebook, owner: str) -> list[Finding]:
     except BadFile as error:
         is_spec = error.path == spec_path(notebook, owner)
         path, remedy = error.path, f"Correct the spec. {remedy}" if is_spec else remedy
-        faults = [("error", "figure-invalid" if is_spec else "snapshot-stale", *fault) for fault in error.faults]
+        code = "figure-invalid" if is_spec else "snapshot-stale"
+        faults = [("error", code, field, message) for field, message in error.faults]
     if faults and _is_excused(notebook, owner, path):
         faults = [("warning", *fault[1:]) for fault in faults]
     return [_finding(notebook, owner, path, fault, remedy) for fault in faults]

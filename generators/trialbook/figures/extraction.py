@@ -188,9 +188,9 @@ def _round_width(span: float, count: int) -> float:
 
 def _fitted(frame: pd.DataFrame, selection: Json, logs: list[str]) -> Json:
     """The columns, thinned as far as their share of the snapshot requires."""
-    share = selection["percent"] / 100
     method, most, apart = _THINNED.get(selection["reduction"], (None, MAX_POINTS, []))
-    limit, room = min(most, int(MAX_POINTS * share)) if method else most, MAX_DATA_BYTES * share
+    share = selection["percent"] / 100 if method else 1
+    limit, room = min(most, int(MAX_POINTS * share)), MAX_DATA_BYTES * share
     while limit >= 1:
         if len(frame) <= limit:
             kept = frame

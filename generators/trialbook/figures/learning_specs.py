@@ -1,5 +1,6 @@
 """The specs of a learning run's figures, chosen by the fields that its progress.jsonl and analysis.json hold."""
 
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
@@ -17,6 +18,7 @@ _STAGE_FIGURES = {
     "evolution": ("fitness", "Fitness by generation"),
 }
 _TITLES = dict(_STAGE_FIGURES.values()) | {"candidates": "Every candidate in every generation"}
+_CAPPED = "capped == `true` || capped == `1`"
 _MOST_CONTROLS = MAX_SERIES - 2
 
 
@@ -30,7 +32,7 @@ def learning_specs(reader: Reader, run: Record, problems: list[str]) -> dict[str
         source = {"record": run.id, "file": file}
         try:
             content = reader.content(source, locate(reader.notebook, source))
-        except EvidenceAway:
+        except EvidenceAway:  # the caller keeps the snapshot that it has
             raise
         except UserError as error:
             problems.append(error.message)
@@ -40,11 +42,12 @@ def learning_specs(reader: Reader, run: Record, problems: list[str]) -> dict[str
             for name, spec in specs_of(content)
         ]
     specs: dict[str, Json] = {}
+    counts = Counter(name for name, _ in found)
     for name, spec in sorted(found, key=lambda entry: list(_TITLES).index(entry[0])):
-        if name in specs:  # a second stage of the same kind
-            folder = PurePosixPath(spec["source"]["file"]).parent.as_posix()
-            name, spec = f"{name}-{folder}", spec | {"title": f"{spec['title']} ({folder})"}
-        specs[name] = spec
+        folder = PurePosixPath(spec["source"]["file"]).parent.as_posix()
+        if counts[name] > 1 and folder != ".":
+            spec["title"] += f" ({folder})"
+        specs[f"{name}-{folder}" if name in specs else name] = spec
     return specs
 
 
@@ -60,8 +63,8 @@ def _from_analysis(analysis: object) -> Iterator[tuple[str, Json]]:
         dots = {"rows": "teacher.episodes", "x": "length", "y": "score", "point": "seed"}
         series = [dots | {"name": "played to the end"}]
         if any(game.get("capped") for game in games):
-            finished = [series[0] | {"where": "!capped"}] if not all(game.get("capped") for game in games) else []
-            series = [*finished, dots | {"name": "stopped at the cap", "where": "capped"}]
+            finished = [series[0] | {"where": f"!({_CAPPED})"}] if not all(game.get("capped") for game in games) else []
+            series = [*finished, dots | {"name": "stopped at the cap", "where": _CAPPED}]
         axes = {"x": {"label": "length"}, "y": {"label": "score"}}
         yield (
             "teacher",

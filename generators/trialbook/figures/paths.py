@@ -11,7 +11,7 @@ from jmespath.visitor import TreeInterpreter
 from trialbook.errors import UserError
 from trialbook.records.schema import suggestion
 
-Node = dict[str, Any]
+Node = Any  # of jmespath's syntax tree: a dict with a type, a value and children
 
 _MOST_LISTED = 60
 
@@ -28,7 +28,7 @@ class FieldPath:
     def __init__(self, text: str) -> None:
         self.text = text
         try:
-            self._tree: Node = jmespath.compile(text).parsed  # type: ignore[attr-defined]
+            self._tree: Node = jmespath.compile(text).parsed
         except (JMESPathError, RecursionError) as error:
             cause = str(error).splitlines()[0].removesuffix(", for expression:").rstrip(":")
             hint = 'A name with a space, hyphen or slash goes in double quotes, as in "val/loss".'

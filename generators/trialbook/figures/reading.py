@@ -78,7 +78,7 @@ def select(content: Any, selection: Json) -> Cells | None:
     decimal = selection["source"].get("decimal")
     if isinstance(content, pd.DataFrame) and "rows" not in selection:
         if where:
-            content = content[np.array([_holds(value) for value in _evaluate(content, where, decimal)], dtype=bool)]
+            content = content[np.array([_holds(value) for value in _computed(content, where, decimal)], dtype=bool)]
         return _spread({name: _evaluate(content, path, decimal) for name, path in fields.items()})
     found = as_document(content, decimal)
     if "rows" in selection:
@@ -112,9 +112,13 @@ def _holds(value: Any) -> bool:
 
 
 def _evaluate(table: pd.DataFrame, path: FieldPath, decimal: str | None) -> pd.Series:
-    """A plain column costs nothing. Any other path is evaluated once for each distinct value of what it reads."""
     if path.dotted and matching_columns(table.columns, path.dotted):
         return column(table, path.dotted).reset_index(drop=True)
+    return _computed(table, path, decimal)
+
+
+def _computed(table: pd.DataFrame, path: FieldPath, decimal: str | None) -> pd.Series:
+    """The path is evaluated once for each distinct value of the columns that it reads."""
     names = path.names
     read = table[[name for name in table.columns if name in names or name.partition(".")[0] in names]]
     keys = np.array([repr(row) for row in read.to_numpy().tolist()], dtype=object)
@@ -158,4 +162,4 @@ def _spread(cells: Cells) -> Cells:
         raise UserError(
             f"The lists in {' and '.join(listed)} differ in length, so their items do not pair up."
         ) from error
-    return {name: spread[name].rename(values.name) for name, values in cells.items()}
+    return {name: spread[name].rename(str(values.name)) for name, values in cells.items()}

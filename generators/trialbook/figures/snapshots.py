@@ -1,5 +1,6 @@
 """Taking a snapshot."""
 
+import json
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -24,6 +25,8 @@ from trialbook.figures.store import (
 from trialbook.records.notebook import Notebook
 from trialbook.records.record import Json
 
+MAX_SNAPSHOT_BYTES = 199_000
+
 
 @dataclass
 class Taken:
@@ -45,6 +48,8 @@ def take_snapshot(reader: Reader, owner: str) -> Taken:
             draw(notebook, Figure(owner, owner, spec, parts), {})
         except UserError as error:
             raise UserError(f"{spec_path(notebook, owner)}: {error.message}") from error
+        if len(json.dumps(parts, ensure_ascii=False, separators=(",", ":")).encode()) > MAX_SNAPSHOT_BYTES:
+            raise UserError(f"{spec_path(notebook, owner)}: its snapshot would pass 200 KB. Draw fewer series.")
         taken.figures[owner] = {"parts": parts}
     elif record.kind == "result":
         for name, spec in result_specs(notebook, record).items():
@@ -52,7 +57,11 @@ def take_snapshot(reader: Reader, owner: str) -> Taken:
     elif record.upstream or _runs_elsewhere(reader, owner):
         return Taken(earlier)
     else:
-        for name, spec in learning_specs(reader, record, taken.skipped).items():
+        try:
+            specs = learning_specs(reader, record, taken.skipped)
+        except EvidenceAway as error:
+            return Taken(earlier, skipped=[error.message])
+        for name, spec in specs.items():
             try:
                 taken.figures[name] = {"spec": spec, "parts": _parts(reader, owner, spec, earlier.get(name))}
             except UserError as error:  # a program may use these fields' names for something else

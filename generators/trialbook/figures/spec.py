@@ -158,7 +158,7 @@ def _own_chart_faults(spec: Json) -> Iterator[Fault]:
 
 def selections(notebook: Notebook, spec: Json) -> dict[str, Json]:
     """All that decides a snapshot's content, by its place in the spec. A title or a label may change freely."""
-    found = {}
+    found: dict[str, Json] = {}
     if spec["kind"] == "paired":
         source = _resolved(notebook, spec["source"])
         fields = {"y": "delta", "point": "unit", "candidate": "candidate", "comparator": "comparator"}

@@ -43,6 +43,7 @@ def forge(lab, owner, name, place, column):
     [
         ("log.csv", {"x": "step", "y": '"val/acc"'}, "line", {"x": [1, 2, 3], "y": [0.5, None, 0.75]}),
         ("log.csv", {"where": "loss < `0.6`", **XY}, "line", {"x": [2, 3], "y": [0.5, 0.25]}),
+        ("flags.csv", {"where": "kept", "y": "v"}, "line", {"x": [0], "y": [1]}),
         ("log.csv", {"rows": "[-1:]", "x": "note", "y": "loss"}, "bar", {"x": ["c"], "y": [0.25]}),
         ("steps.jsonl", {"where": "arm == 'b'", "x": "step", "y": "m.v"}, "line", {"x": [1, 3, 5], "y": [1, 9, 25]}),
         (

@@ -26,7 +26,7 @@ def draw_own(figure: Figure, arms: dict[str, int]) -> Drawing:
     config = CONFIG | {"mark": CONFIG["mark"] | {"tooltip": True}} | chart.get("config", {})
     spec = _validated(sizing | {"data": {"name": names[0]}} | chart | {"config": config})
     _colour_arms(spec, [point for points in data.values() for point in points], arms)
-    layout = {"width": 0, "height": spec.get("height", 280) if stretches else None, "text": []}
+    layout: Json = {"width": 0, "height": spec.get("height", 280) if stretches else None, "text": []}
     plot = {"spec": spec, "signals": {}, "data": data, "layouts": [layout], "above": "", "below": "", "maxWidth": None}
     return Drawing(["series"] * several + fields, rows, [plot])
 

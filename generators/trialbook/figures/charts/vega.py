@@ -141,7 +141,7 @@ def _position(channel: str, scale: str, bare: bool, other_scale: str) -> Json:
             type=kind,
             domain=alt.ExprRef(f"{signal}.domain"),
             nice=False,
-            **({"zero": False} if kind == "linear" else {}),
+            zero=False if kind == "linear" else alt.Undefined,
         ),
         "axis": None if bare or scale == "none" else alt.Axis(**axis),
     }
