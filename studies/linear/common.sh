@@ -5,8 +5,8 @@ export TRIALBOOK_AUTHOR=Claude TRIALBOOK_AUTHOR_KIND=model
 # The id of the record in folder $1 whose id holds $2.
 id() { basename records/"$1"/*"$2"* .json; }
 
-# The path of the one retained file that ends in $1.
-retained() { ls records/artifacts/*/"$1"; }
+# The path of the latest retained file that ends in $1.
+retained() { ls records/artifacts/*/"$1" | tail -1; }
 
 # Freezes the study's protocol $2 under title $1, as a test of the theory whose id holds $3, if any.
 preregister() {

@@ -39,7 +39,8 @@ register-on-panel)
     preregister "The fifth ply on the panel" fifth-ply.json a-pruned-fifth-ply --tag replication
     ;;
 
-ranking) trialbook run ridge-against-one-ply -- bash "$study/run.sh" fit-and-rank ;;
+# On record this ran twice: again, with --again, after a fix to the folds, and was concluded with --exclude RUN REASON.
+ranking) trialbook run ridge-against-one-ply "${@:2}" -- bash "$study/run.sh" fit-and-rank ;;
 fit-and-rank)
     playout drop7 ridge "$TRIALBOOK_DATASET" --linear "$(retained cem/weights.txt)" --out "$out/ridge"
     playout drop7 rank "$TRIALBOOK_DATASET" "ridge:ridge=$out/ridge/prior.txt" one-ply \
@@ -47,7 +48,7 @@ fit-and-rank)
         fair-d3s7 --out "$out/rank"
     ;;
 conclude-ranking)
-    trialbook conclude ridge-against-one-ply --limitation "It is a replication on games whose published figures were known." \
+    trialbook conclude ridge-against-one-ply "${@:2}" --limitation "It is a replication on games whose published figures were known." \
         --limitation "It tries least squares only, and no loss that is made for ranking."
     ;;
 

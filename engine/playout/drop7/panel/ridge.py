@@ -44,9 +44,8 @@ class Fit:
 def ridge(examples: Examples, scales: np.ndarray | None = None) -> Fit:
     """Minimises the mean squared error + penalty * |w|^2 over standardised features, with a free intercept.
 
-    Features are divided by `scales`, by default their standard deviations.
+    Features are divided by `scales`, by default their standard deviations in the rows being fitted.
     """
-    scales = examples.features.std(axis=0) if scales is None else scales
     folds = [examples.games % FOLDS == fold for fold in range(FOLDS)]
     if not all(fold.any() for fold in folds):
         raise UserError(f"a fit needs roots from at least {FOLDS} games, one for each fold")
@@ -57,7 +56,8 @@ def ridge(examples: Examples, scales: np.ndarray | None = None) -> Fit:
     return _solve(examples, scales, min(PENALTIES, key=folded_error))
 
 
-def _solve(examples: Examples, scales: np.ndarray, penalty: float) -> Fit:
+def _solve(examples: Examples, scales: np.ndarray | None, penalty: float) -> Fit:
+    scales = examples.features.std(axis=0) if scales is None else scales
     kept, means = scales > _CONSTANT, examples.features.mean(axis=0)
     standard = (examples.features - means)[:, kept] / scales[kept]
     gram = standard.T @ standard / len(standard) + penalty * np.eye(standard.shape[1])
