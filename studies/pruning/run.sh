@@ -63,7 +63,14 @@ conclude-on-panel)
         --limitation "Work is counted as if there were no cache, so it is not time."
     ;;
 
-# These three are frozen and have not been run. Each one's record has a note of what it will cost.
+note-costs)
+    timed="on one core of an AMD EPYC with AVX2, by python -m benchmarks.linear --prices"
+    trialbook note pruning-in-1 "Not run, for lack of CPU. It should take about 9 CPU-hours: 1,024 games of some 113 moves, at 22, 181 and 86 ms a decision for fair-d4s7p33, fair-d5s7p222 and fair-d4s7. Those are means over 14 positions $timed. To run and conclude it: studies/pruning/run.sh in-play"
+    trialbook note the-refitted-leaf-in "Not run, for lack of CPU. It should take about 80 CPU-minutes: 256 games of some 94 and 116 moves, at 86 ms a decision. That is a mean over 14 positions $timed. To run and conclude it: studies/pruning/run.sh refit-leaf"
+    trialbook note the-fifth-ply-on "Not run, for lack of CPU. It should take about 6 CPU-minutes: 128 roots at 2,350 ms for fair-d5s7 and 181 ms for fair-d5s7p222. Those are means over 4 and 14 positions $timed. A checkout without the panel first needs 8 more for studies/pruning/run.sh remake-panel. To run and conclude it: studies/pruning/run.sh fifth-ply"
+    ;;
+
+# These three are frozen and have not been run.
 fifth-ply)
     trialbook run the-fifth-ply-on -- playout drop7 rank $panel pruned-d5:fair-d5s7p222 fair-d4s7 --against fair-d5s7 \
         --every 16 --roots 128 --out {out}/rank
