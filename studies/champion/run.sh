@@ -9,7 +9,7 @@ preregister() {
     local theory draft
     theory=$(basename records/theories/TH-*"$3"* .json)
     draft=$(mktemp)
-    sed "1a \"theories\": [\"$theory\"]," "studies/champion/$2" >"$draft"
+    sed -e "1a \"theories\": [\"$theory\"]," -e "s/DATASET/${dataset:-}/" "studies/champion/$2" >"$draft"
     trialbook freeze "$(trialbook new experiment "$1" --protocol "$draft" --approach champion --tag drop7 "${@:4}" |
         grep -o 'EX-[a-z0-9-]*' | head -1)"
 }
@@ -85,5 +85,24 @@ final)
     trialbook conclude final-screen \
         --limitation "The network was trained once, and the search's margins were set by an unrecorded probe, not by games." \
         --limitation "The published means beside it come from other seeds, and have their own error."
+    ;;
+register-paired)
+    theory "The champion scores more than fair-d4s7 on the same seeds, in under a fifth of its time" \
+        --title "The champion beats four fair plies" \
+        --mechanism "A better judgement of boards is worth more than depth, and costs far less: each fair ply multiplies the time by some thirty." \
+        --falsified-if "Its mean is no higher on the same seeds." --falsified-if "It needs more than a fifth of the CPU time for a decision."
+    dataset=$(trialbook new dataset records/artifacts/RUN-*-9ef9da3a/games.jsonl --role development --run 9ef9da3a \
+        --title "Fair games on the published seeds" --approach champion --tag drop7 \
+        --description "The rows of the depth-4 replication, so that fair-d4s7 need not play them again." | grep -o 'DS-[a-z0-9-]*' | head -1)
+    preregister "The champion against fair-d4s7" paired.json the-champion-beats-four
+    ;;
+paired)
+    # shellcheck disable=SC2016
+    trialbook run against-fair-d4s7 -- sh -ec '
+        playout drop7 play champion champion-quick --threads 1
+        grep fair-d4s7 "$TRIALBOOK_DATASET" >"$TRIALBOOK_OUT/earlier-games.jsonl"'
+    trialbook conclude against-fair-d4s7 \
+        --limitation "64 games resolve only large differences." \
+        --limitation "fair-d4s7's rows and time come from an earlier run on the same machine."
     ;;
 esac
