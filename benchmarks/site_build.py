@@ -33,7 +33,7 @@ plugins: [search]
 nav: [index.md]
 not_in_nav: "*"
 """
-# From the key that opens the box to the frame that shows the hits, with no part of the index loaded yet.
+# From the key that opens the box to the frame that shows the hits, with no terms or texts loaded yet.
 TIME_SEARCH = """(query) => new Promise((done) => {
   const [input, list] = ["input", "ol"].map((part) => document.querySelector(`.tb-search ${part}`));
   const start = performance.now();

@@ -163,7 +163,8 @@
     const query = input.value.trim();
     try {
       manifest ??= await load("manifest");
-      const words = wordsOf(query);
+      // An id's ending is enough to find the pages that mention it.
+      const words = wordsOf(/^[a-z]+-\d{8}\S*-[0-9a-f]{8}$/i.test(query) ? query.slice(-8) : query);
       const ranked = words.length ? await rank(query, words) : [];
       const chosen = ranked.filter((number) => !kind || kindOf(number) === kind);
       const hits = await Promise.all(chosen.slice(0, shown).map((number) => hitFor(number, words)));
@@ -186,6 +187,7 @@
     searching = search();
   }
 
+  addEventListener("load", () => load("manifest"));
   input.addEventListener("input", () => { searching = search(); });
   more.addEventListener("click", async () => {
     const shown = list.children.length;
