@@ -14,7 +14,7 @@ from playout.drop7.evolution.evolve import Evolving, Start, evolve
 from playout.drop7.evolution.roots import Roots, decide, evenly_spaced
 from playout.drop7.evolution.stages import CANDIDATE, WARM_START
 from playout.drop7.games import Games
-from playout.drop7.policies import play_games
+from playout.drop7.policies import parse_policy, play_games
 from playout.drop7.positions import Positions
 from playout.drop7.search import Search
 from playout.learn.interrupts import Interrupted
@@ -31,6 +31,7 @@ _PROBE_STREAM, _PROBE_NET, _RANDOM_NET = 0x0E701E56, 0x0E701E55, 0x0E701E53
 _LEGALITY_SEED = 0xA5277050
 _ACTIVE_FEATURES = 135
 _DEPTH = 3
+_CHAMPION_EVERY = 4  # of the probe positions, as its search is slow
 
 _TINY_EVOLUTION = Evolving(
     first_seed=_PROBE_SEEDS.start,
@@ -122,14 +123,23 @@ class Probe:
         return f"{len(self.roots)} positions have {_ACTIVE_FEATURES} repeatable indices in range"
 
     def information(self) -> str:
-        for game in _random_games():
+        champion = parse_policy("champion")
+        for move, game in enumerate(_random_games()):
             bare = Positions.parse(game.positions.board_text(), game.positions.discs, game.positions.moves_left)
             features, value = nnue.features(bare), self.leaf(bare)
             game.scores += 1_000_000
             game.moves += 500  # and with it the level, which is the number of rises
             _require(nnue.features(game.positions) == features, "features depend on more than the position")
             _require(self.leaf(game.positions) == value, "a value depends on more than the position")
-        return f"{len(self.roots)} positions are valued alike alone, and in a game with another score and move number"
+            if move % _CHAMPION_EVERY == 0:
+                stranger = Games(~game.seeds)  # whose discs and reveals to come are all different
+                stranger.positions = bare
+                here, there = champion.decide(game).columns, champion.decide(stranger).columns
+                _require(np.equal(here, there), "the champion's choice depends on more than the position")
+        return (
+            f"{len(self.roots)} positions are valued alike alone, and in a game with another score and move number; "
+            f"at every {_CHAMPION_EVERY}th, the champion also chooses alike with another seed"
+        )
 
     def reflection(self) -> str:
         roots = self._sample(12, self.roots[(self.roots.cells != self.roots.cells[..., ::-1]).any(axis=(1, 2))])
