@@ -49,7 +49,7 @@ def matches_of(notebook: Notebook, result: Record) -> Iterator[Match]:
             name = str(PurePosixPath(artifact["path"]).with_name("analysis.json"))
             analysis = read_json(folder / name) if (folder / name).is_file() else {}
             played = (analysis.get("format"), analysis.get("game")) == ("playout-games-v1", "drop7")
-            if played and analysis["rowsSha256"] == artifact["sha256"] and analysis["rulesVersion"] == "1":
+            if played and analysis["rowsSha256"] == artifact["sha256"] and analysis["rulesVersion"] == 1:
                 yield Match(result, run, folder / artifact["path"], name, analysis)
 
 
@@ -78,7 +78,7 @@ def row(policy: Json, match: Match) -> str:
     mean, lower, upper, games = (
         f"{{{{ value {match.result.id} arm.{arm}.score.{key} as ,.0f }}}}" for key in ("mean", "tLower", "tUpper", "n")
     )
-    time = f"{{{{ value {match.run.id}/{match.analysis_file} timing.arms.{arm}.cpuMsPerDecision as .2g }}}}"
+    time = f"{{{{ value {match.run.id}/{match.analysis_file} timing.arms.{arm}.cpuMsPerDecision as .3g }}}}"
     replay = f"index.html?seed={match.analysis['config']['firstSeed']}&arm={policy['arm']}"
     name = f'<a href="{replay}" title="Replay its first game">{policy["arm"]}</a>'
     return f"| {name} | {mean} | {lower} to {upper} | {games} | {time} | {weights_size(policy)} |\n"
