@@ -61,7 +61,7 @@ def check_owner(notebook: Notebook, owner: str) -> list[Finding]:
         code = "figure-invalid" if is_spec else "snapshot-stale"
         faults = [("error", code, field, message) for field, message in error.faults]
     if faults and _is_excused(notebook, owner, path):
-        faults = [("warning", *fault[1:]) for fault in faults]
+        faults = [("warning", code, field, message) for _, code, field, message in faults]
     return [_finding(notebook, owner, path, fault, remedy) for fault in faults]
 
 

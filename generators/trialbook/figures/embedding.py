@@ -56,13 +56,11 @@ class Figures:
 
     def rendered(self, owner: str) -> list[Json]:
         notebook = self.notebook
-        result = notebook.get(owner, "result")
-        if result:  # its names are known without reading its snapshot
-            names = [summary["arm"] for summary in result.data.get("arms", [])]
-        elif withheld := self._withheld(owner):
-            return withheld
-        else:
-            names = [name for figure in load_figures(notebook, owner) for name in names_in(figure)]
+        names = [summary["arm"] for record in records_under(notebook, owner) for summary in record.data.get("arms", [])]
+        if not notebook.get(owner, "result"):  # a result's names are known without reading its snapshot
+            if withheld := self._withheld(owner):
+                return withheld
+            names += [name for figure in load_figures(notebook, owner) for name in names_in(figure)]
         arms = {name: self._slots[name] for name in names if name in self._slots}
 
         def draw() -> list[Json]:

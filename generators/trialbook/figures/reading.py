@@ -120,7 +120,9 @@ def _evaluate(table: pd.DataFrame, path: FieldPath, decimal: str | None) -> pd.S
 def _computed(table: pd.DataFrame, path: FieldPath, decimal: str | None) -> pd.Series:
     """The path is evaluated once for each distinct value of the columns that it reads."""
     names = path.names
-    read = table[[name for name in table.columns if name in names or name.partition(".")[0] in names]]
+    cased = {name.casefold(): name for name in names if name not in table.columns}
+    renamed = table.rename(columns=lambda name: name if name in names else cased.get(name.casefold(), name))
+    read = renamed[[name for name in renamed.columns if name in names or name.partition(".")[0] in names]]
     keys = np.array([repr(row) for row in read.to_numpy().tolist()], dtype=object)
     codes, _ = pd.factorize(keys)
     try:

@@ -8,7 +8,7 @@ from tests.trialbook.support import Lab
 FILES = {
     **learning_files(),
     "log.csv": "step,loss,val/acc,note\n1,0.9,0.5,a\n2,0.5,,b\n3,0.25,0.75,c\n",
-    "flags.csv": "kept,v\nTRUE,1\nfalse,2\n,3\n",
+    "flags.csv": "Kept,V\nTRUE,1\nfalse,2\n,3\n",
     "steps.jsonl": lines(
         {"step": n, "arm": "ab"[n % 2], "m": {"v": n * n}, "at": f"2027-01-0{n + 1}"} for n in range(6)
     ),

@@ -338,3 +338,11 @@ def test_a_csv_download_cannot_run_as_a_formula(study):
     _, page = open_page(lab)
     page.block("figure f")
     assert page.take_files()["assets/figures/f.csv"].splitlines()[1] == "'=a,0.9"
+
+
+def test_a_paired_spec_colours_its_arms_as_the_results_own_figure_does(lab):
+    contrasts = [{"name": "back", "candidate": "old", "comparator": "new"}]
+    _, result = study_with(lab, contrasts=contrasts, gates=[])
+    write_spec(lab, "f", "paired", {"record": result, "contrast": "back"})
+    lab("snapshot")
+    assert payload_of(figure_html(lab, "f"))["plots"] == payload_of(figure_html(lab, f"{result}/back"))["plots"]
