@@ -1,9 +1,11 @@
 #!/usr/bin/env bash
 # The commands that made this study's records. From the repository's root, for each experiment in turn:
-# `run.sh register-NAME`, commit, then `run.sh NAME`. The names are first-run, continuation and published-size.
+# `run.sh register-NAME`, commit, `run.sh NAME`, then `run.sh conclude-NAME`. The names are first-run, continuation and
+# published-size.
 set -euo pipefail
 export TRIALBOOK_AUTHOR=Claude TRIALBOOK_AUTHOR_KIND=model
 filing=(--approach nnue-evolution --tag drop7)
+small="It is far smaller than the original, and than our own five-hour plan: a depth-4 teacher, and fitness at depth 1. A larger run may do better."
 
 # The id of the record in folder $1 whose id holds $2.
 id() { basename records/"$1"/*"$2"* .json; }
@@ -58,5 +60,20 @@ register-published-size)
 published-size)
     trialbook run the-cost-of-a-published-size -- sh -c \
         'playout drop7 evolve "$TRIALBOOK_DATASET" --out "$TRIALBOOK_OUT/playout" --generations 1 --finalists 1 --final-games 1'
+    ;;
+conclude-first-run)
+    trialbook conclude distil-and-evolve --limitation "$small" \
+        --limitation "The teacher played 44 games of the 96 planned, because it was given a time budget midway." \
+        --action "The population was continued, in an experiment that was frozen before this screen ended."
+    ;;
+conclude-continuation)
+    trialbook conclude continue-the-evolution --limitation "$small" \
+        --limitation "The time budget ended evolution after 89 generations, before the plateau rule's first check at 100." \
+        --action "Keep the fair leaf, and stop evolving this population."
+    ;;
+conclude-published-size)
+    trialbook conclude the-cost-of-a-published-size \
+        --limitation "Upstream's figure is from other hardware, and its stronger nets play longer games." \
+        --limitation "It is one measurement, on cores that other work shared."
     ;;
 esac
