@@ -20,7 +20,7 @@ import psutil
 from tabulate import tabulate
 
 from playout.drop7.policies import play_games
-from playout.learn.workers import portions
+from playout.learn.workers import open_workers, portions
 from tests.playout.learn.loopback import loopback_cluster
 
 UPSTREAM_GENERATION_SECONDS = 9500
@@ -33,6 +33,10 @@ def drop7(*arguments):
 
 def lines_of(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def cpu_seconds(processes):
+    return [sum(process.cpu_times()[:2]) for process in processes]
 
 
 def distilling(folder):
@@ -58,9 +62,7 @@ def generation(folder, name, depth, generations, *options, helpers=()):
     with evolution(folder, name, depth, generations + 1, *options) as process:
         watched = [psutil.Process(each.pid) for each in (process, *helpers)]
         marks = [
-            [time.perf_counter(), *(sum(each.cpu_times()[:2]) for each in watched)]
-            for line in process.stderr
-            if line.startswith("generation ")
+            [time.perf_counter(), *cpu_seconds(watched)] for line in process.stderr if line.startswith("generation ")
         ]
     if process.returncode:
         sys.exit(f"evolve failed on {name}")
@@ -94,17 +96,25 @@ def makespan(moves, cores):
     return max(free)
 
 
-def projections(folder, own_seconds, scheduler_seconds):
+def seconds_a_task(cluster, count=500):
+    """The CPU of the busier of this process and the scheduler, on tasks that do nothing."""
+    watched = [psutil.Process(), psutil.Process(cluster.scheduler.pid)]
+    with open_workers(scheduler=cluster.address) as workers:
+        before = cpu_seconds(watched)
+        list(workers.finished(max, [(0, 1)] * count))
+        return max(last - first for first, last in zip(before, cpu_seconds(watched), strict=True)) / count
+
+
+def projections(folder, serial_seconds, a_task):
     """Depth 3, from the lengths of the games just played. Only the games are taken to run in parallel."""
     moves = [line["moves"] for line in lines_of(folder / "dask/details.jsonl") if line["generation"] == 0]
     cost, total = seconds_a_move(folder), sum(map(sum, moves))
-    a_task = scheduler_seconds / len(list(portions(len(moves), len(moves[0]), 2)))
     ratio = UPSTREAM_GENERATION_SECONDS / (cost * total)
     yield "projected: depth-3 games, 1 core", f"{cost * total:.0f} s", f"upstream's take {ratio:.0f}x as long"
     for cores in (32, 512):
         games, tasks = cost * makespan(moves, cores), len(list(portions(len(moves), len(moves[0]), cores)))
-        wall = own_seconds + max(games, a_task * tasks)
-        parts = f"games {games:.1f} s, scheduling {a_task * tasks:.1f} s at most, client {own_seconds:.1f} s"
+        wall = serial_seconds + max(games, a_task * tasks)
+        parts = f"games {games:.1f} s, scheduling {a_task * tasks:.1f} s, serial {serial_seconds:.1f} s"
         yield f"projected: {cores} cores", f"{wall:.1f} s", f"{cost * total / wall:.0f}x one core ({parts})"
 
 
@@ -124,6 +134,7 @@ def main():
             dask, own, scheduler, *workers = generation(
                 folder, "dask", *size, "--scheduler", cluster.address, helpers=helpers
             )
+            a_task = seconds_a_task(cluster)
         dask_cpu = own + scheduler + sum(workers)
         rows += [
             (f"a depth-{given.depth} generation, 1 thread", f"{one:.1f} s", f"{one_cpu:.1f} CPU s"),
@@ -133,8 +144,9 @@ def main():
                 f"{dask:.1f} s",
                 f"{dask - two:+.1f} s and {dask_cpu - two_cpu:+.1f} CPU s on 2 threads",
             ),
+            ("an empty dask task", f"{1000 * a_task:.1f} CPU ms", ""),
             ctrl_c(folder),
-            *projections(folder, own, scheduler),
+            *projections(folder, own + scheduler, a_task),
         ]
     print(tabulate(rows, disable_numparse=True))
 
