@@ -1,12 +1,14 @@
 """Connects the site to MkDocs. No other module imports MkDocs."""
 
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from jinja2 import Environment
+from jinja2 import Environment, FileSystemLoader
 from markupsafe import escape
 from mkdocs.config import config_options
 from mkdocs.config.base import Config
@@ -16,6 +18,7 @@ from mkdocs.plugins import BasePlugin, event_priority, get_plugin_logger
 from mkdocs.structure.files import File, Files, InclusionLevel, file_sort_key
 from mkdocs.structure.pages import Page
 from mkdocs.structure.toc import AnchorLink
+from mkdocs.theme import Theme
 from mkdocs.utils import nest_paths
 from mkdocs.utils.yaml import yaml_load
 
@@ -44,6 +47,7 @@ class TrialbookPlugin(BasePlugin[Options]):
         if dirty:
             raise PluginError("Trialbook cannot build with --dirty: any record or page can change what the others say.")
         self._serving = command == "serve"
+        gc.set_threshold(100_000)  # a build keeps nearly all that it allocates, so frequent collections find nothing
 
     @event_priority(50)  # before Material's search reads its options
     def on_config(self, config: MkDocsConfig) -> None:
@@ -54,6 +58,7 @@ class TrialbookPlugin(BasePlugin[Options]):
         self._records = Path(config.config_file_path).parent / self.config.records
         if self._records.is_dir():
             config.watch.append(str(self._records))
+        config.theme.get_env = partial(_theme_environment, config.theme)  # type: ignore[method-assign]
         extensions = defaults.NEEDED_EXTENSIONS
         if self.config.defaults:
             stated_theme = self._stated["theme"] if isinstance(self._stated.get("theme"), dict) else {}
@@ -208,6 +213,21 @@ class TrialbookPlugin(BasePlugin[Options]):
                 raise PluginError(error.message) from error
             log.error(error.message)
             self.site, self._error = None, error.message
+
+
+class _VisibleTemplates(FileSystemLoader):
+    """MkDocs lists a theme's files and then drops the hidden ones. Material hides 14,000 icons, so skip them."""
+
+    def list_templates(self) -> list[str]:
+        paths = ((folder, path) for folder in map(Path, self.searchpath) for path in folder.glob("[!.]*"))
+        files = ((folder, file) for folder, path in paths for file in (path, *path.rglob("*")) if file.is_file())
+        return sorted({file.relative_to(folder).as_posix() for folder, file in files})
+
+
+def _theme_environment(theme: Theme) -> Environment:
+    environment = type(theme).get_env(theme)
+    environment.loader = _VisibleTemplates(theme.dirs)
+    return environment
 
 
 def _written(page: Page) -> WrittenPage:

@@ -19,7 +19,13 @@ if TYPE_CHECKING:
 
 def protocol_hash(protocol: Json) -> str:
     """RFC 8785 makes the hash blind to key order, spacing and line ends."""
-    return hashlib.sha256(rfc8785.dumps(protocol)).hexdigest()
+    return _hash_of(json.dumps(protocol))
+
+
+@lru_cache(maxsize=4096)
+def _hash_of(text: str) -> str:
+    """Loading and checking both ask, and the canonical form is slow to write."""
+    return hashlib.sha256(rfc8785.dumps(json.loads(text))).hexdigest()
 
 
 def complete(protocol: Json) -> Json:
@@ -115,6 +121,8 @@ def amendments(notebook: "Notebook", experiment: Record) -> list[Amendment]:
 
 
 def differences(before: Any, after: Any, path: tuple[str | int, ...] = ()) -> Iterator[Change]:
+    if repr(before) == repr(after):  # `==` would take true for 1
+        return
     if isinstance(before, dict) and isinstance(after, dict):
         for key in before | after:
             yield from differences(before.get(key), after.get(key), (*path, key))
