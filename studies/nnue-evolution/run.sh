@@ -61,6 +61,10 @@ published-size)
     trialbook run the-cost-of-a-published-size -- sh -c \
         'playout drop7 evolve "$TRIALBOOK_DATASET" --out "$TRIALBOOK_OUT/playout" --generations 1 --finalists 1 --final-games 1'
     ;;
+note-cluster)
+    # Both recorded screens were interrupted, and finished by the same command with `--scheduler ADDRESS`.
+    trialbook note "$2" "The screen was interrupted, and finished on dask workers on the same machine to get more of its shared cores. It kept the games that it had saved. The workers' CPU time is missing from that stage's figure here, and is counted in screen/analysis.json."
+    ;;
 conclude-first-run)
     trialbook conclude distil-and-evolve --limitation "$small" \
         --limitation "The teacher played 44 games of the 96 planned, because it was given a time budget midway." \
