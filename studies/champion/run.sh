@@ -62,7 +62,7 @@ register-ideas)
 messages)
     ablate with-and-without messages no-messages --no-messages
     ;;
-luck)
+luck) # not run yet
     ablate averaged-targets-against averaged plain --keep-luck
     ;;
 scenarios)

@@ -9,7 +9,7 @@ The table is read as 16-bit integers, in training too. Real numbers are summed i
 library function, so results do not depend on the machine.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import types
@@ -155,19 +155,19 @@ def _one_board(tokens: Tokens, lane: int) -> Tokens:
 
 
 @inline
-def _judged_cells(boards: np.ndarray, index: int) -> int:
+def _judged_cells(boards: np.ndarray, index: int) -> Any:
     planes = pointer(boards, 4 * index)
     filled = np.int64(planes[0] | planes[1] | planes[2] | planes[3])
     return (filled | filled >> DOWN | FLOOR) & ALL_CELLS
 
 
 @inline
-def _role(board: Tokens, cell: int, role: int) -> int:
+def _role(board: Tokens, cell: int, role: int) -> Any:
     return np.int64(board.kinds[BATCH * cell]) * ROLES + role
 
 
 @inline
-def _near_rows(board: Tokens, cell: int) -> tuple[int, ...]:
+def _near_rows(board: Tokens, cell: int) -> tuple[Any, ...]:
     return (
         _role(board, cell, OWN),
         _role(board, cell - RIGHT, TO_SIDE),

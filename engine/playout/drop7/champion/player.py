@@ -25,9 +25,9 @@ _FEW, _MANY = 7, 49  # scenarios
 _DEPTH = 3
 
 # How many columns are searched further, and how many points below the best they may be. A move is worth about 3,400.
-_WORTH_TWO_PLIES = {"width": 4, "margin": 12_000}
-_WORTH_THREE_PLIES = {"width": 2, "margin": 1_500}
-_REPLIES = {"width": 2, "margin": 4_000}
+_WORTH_TWO_PLIES: dict[str, Any] = {"width": 4, "margin": 12_000}
+_WORTH_THREE_PLIES: dict[str, Any] = {"width": 2, "margin": 1_500}
+_REPLIES: dict[str, Any] = {"width": 2, "margin": 4_000}
 
 
 def _search(network: Network, *strata: int, cuts: tuple[Cut | None, ...] = (), crossed: bool = True) -> Search:
