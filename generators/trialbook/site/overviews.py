@@ -54,7 +54,7 @@ def overviews(catalogue: Catalogue, home: dict[str, Any]) -> Iterator[Overview]:
 
 def index_of(entries: list[Entry]) -> dict[str, Any]:
     """The entries, and for each filter the values that they have, with counts."""
-    counts = {
+    counts: dict[str, Counter[Any]] = {
         "kind": Counter(entry.kind for entry in entries),
         "status": Counter(entry.standing.status for entry in entries),
         "outcome": Counter(entry.standing.outcome or entry.standing.assessment for entry in entries),
