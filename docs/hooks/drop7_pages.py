@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from html import escape
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -81,6 +82,7 @@ def row(policy: Json, match: Match) -> str:
     time = f"{{{{ value {match.run.id}/{match.analysis_file} timing.arms.{arm}.cpuMsPerDecision as .3g }}}}"
     replay = f"index.html?seed={match.analysis['config']['firstSeed']}&arm={policy['arm']}"
     name = f'<a href="{replay}" title="Replay its first game">{policy["arm"]}</a>'
+    name += f"<br><small>{escape(match.result.title.removeprefix('Result: '))}</small>"
     return f"| {name} | {mean} | {lower} to {upper} | {games} | {time} | {weights_size(policy)} |\n"
 
 

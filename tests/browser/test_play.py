@@ -82,9 +82,11 @@ def test_a_game_s_row_and_its_point_in_a_chart_lead_to_it(page, site, depth_stud
 
 def test_the_leaderboard_ranks_the_records_means(page, site):
     page.goto(f"{site}/play/leaderboard.html")
-    rows = [row.split("\t") for row in page.locator("article table").first.locator("tbody tr").all_inner_texts()]
+    rows = [
+        row.split("\t") for row in page.locator("table", has_text="CPU ms a move").locator("tbody tr").all_inner_texts()
+    ]
     means = [int(row[1].replace(",", "")) for row in rows]
     assert means == sorted(means, reverse=True)
-    assert {"fair-d4s7", "fair-d3s7", "centre"} <= {row[0] for row in rows}
+    assert {"fair-d4s7", "fair-d3s7", "centre"} <= {row[0].split()[0] for row in rows}
     results = trialbook.load(REPOSITORY / "records").records("result")
     assert set(means) <= {round(arm["mean"]) for result in results for arm in result.data["arms"] if "mean" in arm}

@@ -298,7 +298,7 @@ def test_a_withdrawn_result_keeps_its_page_and_flags_the_pages_that_quote_it(stu
     lab.build()
     page = (lab.root / f"site/records/{result}.html").read_text()
     assert "Checked twice." in page and "The scorer had a bug." in page
-    assert "withdrawn" in (lab.root / "site/claim.html").read_text().lower()
+    assert "withdrawn" in (lab.root / "site/claim/index.html").read_text().lower()
     assert standing(lab, "TH").assessment == "untested"
     assert f"trialbook conclude {experiment[-8:]}" in lab("status")
 
