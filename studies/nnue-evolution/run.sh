@@ -77,7 +77,7 @@ conclude-continuation)
     ;;
 conclude-published-size)
     trialbook conclude the-cost-of-a-published-size \
-        --limitation "Upstream's figure is from other hardware, and its stronger nets play longer games." \
+        --limitation "Upstream's figure is from other hardware, and perhaps from nets that play longer games." \
         --limitation "It is one measurement, on cores that other work shared."
     ;;
 esac
