@@ -71,7 +71,9 @@
   async function rank(query, words) {
     const terms = [...new Set(words.flatMap(termsOf))];
     // One letter alone starts too many words to be of use.
-    const asPrefix = (term) => term.length > 1 || isUnspaced(term) || (terms.length > 1 && term === terms.at(-1));
+    // A long query is a pasted phrase, whose words are whole.
+    const asPrefix = (term) =>
+      isUnspaced(term) || (term.length > 1 && terms.length <= 3) || (terms.length > 1 && term === terms.at(-1));
     const [named, ...found] = await Promise.all([
       matches(`#${query.toLowerCase()}`, false),
       ...terms.map((term) => matches(term, asPrefix(term))),
