@@ -6,7 +6,7 @@ from trialbook.records.notebook import Notebook
 from trialbook.records.protocol import complete, planned_units, protocol_hash
 from trialbook.records.record import Json, Record
 from trialbook.records.tiers import claimed_tier
-from trialbook.records.writing import editing
+from trialbook.records.writing import editing, require_writable
 
 
 def frozen_protocol(experiment: Record) -> Json:
@@ -50,8 +50,7 @@ def retract(notebook: Notebook, record: Record, reason: str) -> None:
 
 
 def _require_open(experiment: Record) -> None:
-    if experiment.upstream:
-        raise UserError(f"{experiment.file}: records in the format {experiment.stored['format']} are read-only here.")
+    require_writable(experiment)
     if experiment.retracted:
         raise UserError(f"{experiment.id} was abandoned. Start another with `trialbook new experiment`.")
 

@@ -37,11 +37,15 @@ def create_record(notebook: Notebook, kind: str, fields: Json) -> Record:
     return record
 
 
+def require_writable(record: Record) -> None:
+    if record.upstream:
+        raise UserError(f"{record.file}: records in the format {record.stored['format']} are read-only here.")
+
+
 @contextmanager
 def editing(notebook: Notebook, record: Record) -> Iterator[Json]:
     """Change a record's JSON, read afresh under the lock so that a note and a run do not undo each other."""
-    if record.upstream:
-        raise UserError(f"{record.file}: records in the format {record.stored['format']} are read-only here.")
+    require_writable(record)
     with notebook_lock(notebook):
         stored = read_json(record.path)
         yield stored
