@@ -3,6 +3,7 @@
 # `run.sh register-NAME`, commit, then `run.sh NAME`.
 set -euo pipefail
 export TRIALBOOK_AUTHOR=Claude TRIALBOOK_AUTHOR_KIND=model
+first_run=runs/champion-1697 # not kept in git: playout drop7 train-champion --steps 1697 --out runs/champion-1697
 
 # Freezes protocol $2 of this folder under title $1, as a test of the theory whose id holds $3.
 preregister() {
@@ -104,5 +105,23 @@ paired)
     trialbook conclude against-fair-d4s7 \
         --limitation "64 games resolve only large differences." \
         --limitation "fair-d4s7's rows and time come from an earlier run on the same machine."
+    ;;
+register-longer)
+    theory "The champion's network is limited by its experience, not yet by its size" \
+        --title "Four times the games teach more" \
+        --mechanism "Most of its 33,000 rows describe rare cells, which a short run meets too seldom to learn." \
+        --falsified-if "After four times the steps it scores no more at one ply."
+    dataset=$(trialbook new dataset "$first_run/checkpoint.npz" --role training --run 55e54fb0 \
+        --title "The champion's checkpoint at step 1,697" --approach champion --tag drop7 \
+        --description "Where the first training stopped. playout drop7 train-champion --steps 1697 makes it again." | grep -o 'DS-[a-z0-9-]*' | head -1)
+    preregister "The network after four times the training" longer.json four-times-the-games
+    ;;
+longer)
+    trialbook run after-four-times --stage train -- sh -ec "
+        mkdir -p {out}/train && cp $first_run/checkpoint.npz $first_run/*.jsonl {out}/train
+        playout drop7 train-champion --steps 7000 --out {out}/train"
+    trialbook run after-four-times --stage play -- playout drop7 play --threads 1 --out {out}/play \
+        longer:champion-d1s7={out}/train/champion.d7c "first:champion-d1s7=$first_run/champion.d7c"
+    trialbook conclude after-four-times --limitation "It is one training run, carried on."
     ;;
 esac
