@@ -1,14 +1,10 @@
-"""The `playout` command."""
+"""The `playout` command. Each game adds its own commands, through the entry points `playout.games`."""
+
+from importlib.metadata import entry_points
 
 import click
 
 from playout.commands.bench import bench
-from playout.commands.drop7 import drop7
-from playout.drop7.champion.command import train_champion
-from playout.drop7.evolution import commands as evolution
-from playout.drop7.linear import commands as linear
-from playout.drop7.panel import commands as panel
-from playout.snake.commands import snake
 from trialbook.cli import Commands
 
 
@@ -19,8 +15,5 @@ def main() -> None:
 
 
 main.add_command(bench)
-main.add_command(drop7)
-main.add_command(snake)
-drop7.add_command(train_champion)
-for command in (*evolution.COMMANDS, *linear.COMMANDS, *panel.COMMANDS):
-    drop7.add_command(command)
+for game in sorted(entry_points(group="playout.games")):
+    main.add_command(game.load(), game.name)

@@ -7,6 +7,10 @@ from pathlib import Path
 import click
 
 from playout.commands.play import Seed, play_and_report, play_options
+from playout.drop7.champion.command import train_champion
+from playout.drop7.evolution import commands as evolution
+from playout.drop7.linear import commands as linear
+from playout.drop7.panel import commands as panel
 from trialbook.errors import UserError
 
 
@@ -103,3 +107,7 @@ def analyse(
     else:
         click.echo(f"{draw_position(root)}\n\n{draw_values(root, found, played)}")
         click.echo(f"\n{policy}: depth {depth}, work {work:,}")
+
+
+for command in (train_champion, *evolution.COMMANDS, *linear.COMMANDS, *panel.COMMANDS):
+    drop7.add_command(command)
