@@ -61,7 +61,7 @@ def read_json(path: Path) -> Any:
         if path.stat().st_size > MAX_JSON_BYTES:
             raise ValueError(f"the file is larger than the limit of {MAX_JSON_BYTES // 2**20} MB")
         value = json.loads(
-            path.read_bytes(), object_pairs_hook=_unique_keys, parse_constant=_finite, parse_float=_finite
+            path.read_bytes(), object_pairs_hook=unique_keys, parse_constant=_finite, parse_float=_finite
         )
         _limit_depth(value)
         json.dumps(value, ensure_ascii=False).encode()
@@ -74,16 +74,16 @@ def read_json(path: Path) -> Any:
     except UnicodeEncodeError as error:
         raise BadJson(path, f"the escape {error.object[error.start]!a} is only half of a character") from error
     except RecursionError as error:
-        raise BadJson(path, _TOO_DEEP) from error
+        raise BadJson(path, TOO_DEEP) from error
     except ValueError as error:
         raise BadJson(path, str(error)) from error
     return value
 
 
-_TOO_DEEP = f"nested deeper than the limit of {MAX_JSON_DEPTH} levels"
+TOO_DEEP = f"nested deeper than the limit of {MAX_JSON_DEPTH} levels"
 
 
-def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     members = dict(pairs)
     if len(members) < len(pairs):
         seen: set[str] = set()
@@ -108,7 +108,7 @@ def _limit_depth(value: Any) -> None:
         level = [item for item in members if isinstance(item, dict | list)]
         if not level:
             return
-    raise ValueError(_TOO_DEEP)
+    raise ValueError(TOO_DEEP)
 
 
 def sha256_of(path: Path) -> str:

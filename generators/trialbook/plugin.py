@@ -13,8 +13,8 @@ from markupsafe import escape
 from mkdocs.config import config_options
 from mkdocs.config.base import Config
 from mkdocs.config.defaults import MkDocsConfig
-from mkdocs.exceptions import PluginError
-from mkdocs.plugins import BasePlugin, event_priority, get_plugin_logger
+from mkdocs.exceptions import Abort, PluginError
+from mkdocs.plugins import BasePlugin, CombinedEvent, event_priority, get_plugin_logger
 from mkdocs.structure.files import File, Files, InclusionLevel, file_sort_key
 from mkdocs.structure.pages import Page
 from mkdocs.structure.toc import AnchorLink
@@ -23,8 +23,9 @@ from mkdocs.utils import nest_paths
 from mkdocs.utils.yaml import yaml_load
 
 from trialbook.errors import UserError
-from trialbook.site import defaults, frame, layout, overviews
+from trialbook.site import defaults, frame, layout, overviews, staging
 from trialbook.site.build import Settings, Site
+from trialbook.site.front_matter import split_page
 from trialbook.site.rendering import CompiledTemplates, error_page
 from trialbook.site.text import text_of
 from trialbook.site.written import WrittenPage, is_gathered, role_of
@@ -41,6 +42,7 @@ class Options(Config):
 class TrialbookPlugin(BasePlugin[Options]):
     _serving = False
     _last_urls: tuple[str, ...] = ()
+    _destination: Path | None = None  # the site's folder, while the build writes elsewhere
     site: Site | None = None  # for hooks too; None while `mkdocs serve` waits for an error to be corrected
 
     def on_startup(self, *, command: str, dirty: bool) -> None:
@@ -53,6 +55,8 @@ class TrialbookPlugin(BasePlugin[Options]):
     def on_config(self, config: MkDocsConfig) -> None:
         if not any(Path(folder, "partials", "palette.html").is_file() for folder in config.theme.dirs):
             raise PluginError("Trialbook needs the Material theme: put `theme: material` in mkdocs.yml.")
+        self._destination = Path(config.site_dir)
+        config.site_dir = str(staging.staging_folder(self._destination))
         with Path(config.config_file_path).open("rb") as file:
             self._stated = yaml_load(file)
         self._records = Path(config.config_file_path).parent / self.config.records
@@ -138,6 +142,13 @@ class TrialbookPlugin(BasePlugin[Options]):
         if self.site:
             self.site.open_page(page.file.src_uri, page.url)
 
+    @event_priority(100)  # it starts again from the file's text
+    def on_page_markdown(self, markdown: str, *, page: Page, config: MkDocsConfig, files: Files) -> str:
+        if role_of(page.file.src_uri):
+            with self._reporting():
+                markdown, page.meta = split_page(page.file.content_string, page.file.src_uri)
+        return markdown
+
     def on_env(self, env: Environment, *, config: MkDocsConfig, files: Files) -> None:
         env.bytecode_cache = env.bytecode_cache or CompiledTemplates()
         if self.site is None:
@@ -189,7 +200,7 @@ class TrialbookPlugin(BasePlugin[Options]):
         return frame.with_search(output, *self._search_box) if self.site and self.config.search else output
 
     @event_priority(50)  # before plugins that read the finished site
-    def on_post_build(self, *, config: MkDocsConfig) -> None:
+    def _write_records(self, *, config: MkDocsConfig) -> None:
         folder = Path(config.site_dir)
         with self._reporting():
             if site := self.site:
@@ -202,6 +213,20 @@ class TrialbookPlugin(BasePlugin[Options]):
             page = error_page(self._error)
             for path in {*folder.rglob("*.html"), *(folder / url for url in self._last_urls)}:
                 path.write_text(page, "utf-8")
+
+    @event_priority(-100)  # after plugins that add to it
+    def _publish(self, *, config: MkDocsConfig) -> None:
+        assert self._destination
+        staging.put_in_place(self._destination)
+        config.site_dir = str(self._destination)
+
+    on_post_build = CombinedEvent(_write_records, _publish)  # type: ignore[assignment]
+
+    def on_build_error(self, *, error: Exception) -> None:
+        if self._destination:
+            staging.staging_folder(self._destination)
+        if isinstance(error, OSError):  # MkDocs would end in a traceback
+            raise Abort(f"{error.filename or self._destination}: {error.strerror or error}")
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:

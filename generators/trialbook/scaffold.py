@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from trialbook.files import write_bytes, write_text
+from trialbook.records.notebook import Notebook
 from trialbook.records.writing import write_schemas
 from trialbook.site.starters import start_docs
 
@@ -17,9 +18,9 @@ def make_notebook(root: Path, name: str) -> list[str]:
     elif b"trialbook" not in config.read_bytes():
         advice.append(f"{config} was already there: add `trialbook` to its plugins.")
     write_schemas((root / "records").resolve())
-    start_docs(root / "docs", name)
-    # The leading slash matters: a bare `runs/` would hide records/runs too.
-    _add_lines(root / ".gitignore", ["/runs/", "/site/"])
+    start_docs(Notebook(root / "records").docs, name)
+    # The leading slash matters: a bare `runs/` would hide records/runs too. A kill can leave a partial file.
+    _add_lines(root / ".gitignore", ["/runs/", "/site/", ".*.partial"])
     return advice
 
 

@@ -12,21 +12,26 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import numpy as np
 import pandas as pd
 
 from trialbook.errors import UserError
-from trialbook.files import read_json
+from trialbook.files import MAX_JSON_DEPTH, TOO_DEEP, read_json, unique_keys
 from trialbook.records.schema import suggestion
 
 MAX_TABLE_BYTES = 2**30
+MAX_LINE = 2**24  # characters
+MAX_COLUMNS = 10_000
+MAX_CELLS = 10**8  # the blank ones too, which cost nothing in a file and as much as any in memory
 _SEPARATORS = "\t;,|"  # on a tie the earlier wins, since a comma may be a decimal mark
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _NOT_TEXT = "it is not UTF-8 text. In a spreadsheet, save it as CSV UTF-8."
 _SAMPLE_LINES = 50
 _CHUNK_ROWS = 20_000
+
+csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))  # by the wrong separator, a whole line is one field
 
 
 def read_table(path: Path, *, partial: bool = False) -> pd.DataFrame:
@@ -66,32 +71,56 @@ def _json_rows(path: Path, partial: bool) -> Iterator[tuple[int, Any]]:
         yield from enumerate(value if isinstance(value, list) else [value], 1)
         return
     with path.open(encoding="utf-8-sig", errors="replace" if partial else "strict") as file:
-        for number, line in enumerate(file, 1):
+        for number, line in enumerate(_lines(path, file), 1):
             if line.strip() and (line.endswith("\n") or not partial):
                 try:
-                    yield number, json.loads(line)
-                except (ValueError, RecursionError) as error:
+                    yield number, _decode_row(line)
+                except RecursionError as error:
+                    raise UserError(f"{path}: line {number} is {TOO_DEEP}.") from error
+                except ValueError as error:
                     raise UserError(f"{path}: line {number} is not JSON: {getattr(error, 'msg', error)}") from error
+
+
+_decode_row = json.JSONDecoder(object_pairs_hook=unique_keys).decode
+
+
+def _lines(path: Path, file: TextIO) -> Iterator[str]:
+    for line in iter(lambda: file.readline(MAX_LINE + 1), ""):
+        if len(line) > MAX_LINE:
+            raise UserError(f"{path}: a line is longer than the limit of {MAX_LINE:,} characters.")
+        yield line
+
+
+def _limit_size(path: Path, rows: int, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise UserError(f"{path}: it has more than the limit of {MAX_COLUMNS:,} columns.")
+    if rows * columns > MAX_CELLS:
+        raise UserError(f"{path}: with its {columns:,} columns it has more than the limit of {MAX_CELLS:,} cells.")
 
 
 def _frame(path: Path, numbered: Iterator[tuple[int, Any]]) -> pd.DataFrame:
     """Nested objects become columns with dots in their names."""
-    frames = []
+    frames: list[pd.DataFrame] = []
+    names: set[str] = set()
     while chunk := list(islice(numbered, _CHUNK_ROWS)):
         for number, row in chunk:
             if not isinstance(row, dict):
                 raise UserError(f"{path}: row {number} is not a JSON object.")
-        rows = [dict(_flatten(row)) if dict in map(type, row.values()) else row for _, row in chunk]
+        rows = [dict(_flatten(path, row)) if dict in map(type, row.values()) else row for _, row in chunk]
+        names.update(*rows)
+        _limit_size(path, len(frames) * _CHUNK_ROWS + len(rows), len(names))
         frames.append(pd.DataFrame(rows, dtype=object))
     return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
 
 
-def _flatten(row: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+def _flatten(path: Path, row: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     # pandas' json_normalize would turn a column of whole numbers with a gap into floats.
-    pending = list(row.items())
-    for name, value in pending:
+    pending = [(name, value, 1) for name, value in row.items()]
+    for name, value, depth in pending:
+        if depth > MAX_JSON_DEPTH:
+            raise UserError(f"{path}: a row is {TOO_DEEP}.")
         if isinstance(value, dict):
-            pending += [(f"{name}.{key}", item) for key, item in value.items()]
+            pending += [(f"{name}.{key}", item, depth + 1) for key, item in value.items()]
         else:
             yield name, value
 
@@ -99,13 +128,14 @@ def _flatten(row: dict[str, Any]) -> Iterator[tuple[str, Any]]:
 def _csv_layout(path: Path) -> tuple[str, int, list[str]]:
     """The separator, the number of rows above the header, and the header."""
     with path.open(encoding="utf-8-sig") as file:
-        sample = list(islice(file, _SAMPLE_LINES))
+        sample = list(islice(_lines(path, file), _SAMPLE_LINES))
     if not any(line.strip() for line in sample):
         return ",", 0, []
     if any("\0" in line for line in sample):
         raise UserError(f"{path}: {_NOT_TEXT}")
     separator = max(_SEPARATORS, key=lambda mark: _regularity(sample, mark))
     rows = list(csv.reader(sample, delimiter=separator, skipinitialspace=True))
+    _limit_size(path, len(rows), max(map(len, rows)))
     skipped = _rows_above_header(rows)
     return separator, skipped, [cell.strip() for cell in rows[skipped]]
 
@@ -115,6 +145,8 @@ def _read_csv(path: Path, partial: bool) -> pd.DataFrame:
     if not names:
         return pd.DataFrame()
     with path.open(encoding="utf-8-sig") as file:
+        _limit_size(path, sum(1 for _ in _lines(path, file)), len(names))
+        file.seek(0)
         cells = pd.read_csv(
             file, sep=separator, header=None, skiprows=skipped, dtype=object, na_filter=False, skipinitialspace=True
         )

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from trialbook.findings import Finding
+from trialbook.records.changes import differences
 from trialbook.records.notebook import Notebook
-from trialbook.records.protocol import amendments, complete, differences, protocol_hash
+from trialbook.records.protocol import amendments, complete, protocol_hash
 from trialbook.records.record import Record
 from trialbook.records.schema import brief
 from trialbook.stats.wording import counted

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from trialbook.files import inside
 from trialbook.findings import Finding
-from trialbook.records.datasets import dataset_hash
+from trialbook.records.datasets import dataset_files, dataset_hash
 from trialbook.records.notebook import Notebook
 from trialbook.records.record import Record
 from trialbook.records.seeds import SEALED_ROLES, LedgerEntry, ledger
@@ -82,7 +82,8 @@ def check_hashed_file(
 ) -> Iterator[Finding]:
     """A file that need not be in the notebook, but must match its hash if it is."""
     path = inside(notebook.root, relative) if relative else None
-    if path is None or not path.exists():
+    files = dataset_files(path) if path else []
+    if path is None or not path.exists() or not all(file.is_file() and notebook.holds(file) for file in files):
         message = f"{relative or 'The file'} is not in this notebook, so its hash is unverified."
         yield record.finding("warning", "evidence-not-kept", field, message)
     elif (found := dataset_hash(path)) != sha256:

@@ -1,15 +1,14 @@
 """A result says what its protocol makes of its rows, and hides no run."""
 
-import math
 from collections.abc import Iterator
-from typing import Any
 
 from trialbook.checks.experiments import attempts_at
 from trialbook.errors import UserError
 from trialbook.evidence.verdict import METHOD, OUTSIDE_LEASE, row_artifacts, verdict
 from trialbook.findings import Finding
+from trialbook.records.changes import Change, differences
 from trialbook.records.notebook import Notebook
-from trialbook.records.protocol import complete, differences, frozen_version
+from trialbook.records.protocol import complete, frozen_version
 from trialbook.records.record import Json, Record
 from trialbook.records.schema import brief
 from trialbook.records.tiers import claimed_tier, lowest
@@ -111,7 +110,7 @@ def _recompute(
             message = f"It claims {stated['tier']}, and its protocol and data support {supported} at most."
             yield result.finding("error", "tier-unsupported", "tier", message, remedy)
     changes = differences(computed, {key: stated[key] for key in _COMPUTED if key in stated}, (under,) if under else ())
-    real = [change for change in changes if not _close(change.field, change.before, change.after)]
+    real = [change for change in changes if not _is_rounding(change)]
     # The verdict's own fields come last, and matter most.
     for change in real[-_MOST_DIFFERENCES:]:
         code, source = _kind_of_difference(change.field.removeprefix("postHoc."))
@@ -128,10 +127,9 @@ def attestations_in(stated: Json) -> dict[str, Json]:
     }
 
 
-def _close(field: str, expected: Any, found: Any) -> bool:
-    if not isinstance(expected, float) or not isinstance(found, int | float) or abs(found) > 1e300:
-        return False
-    return math.isclose(expected, found, rel_tol=1e-6 if field.endswith(_FROM_T_QUANTILE) else 1e-9)
+def _is_rounding(change: Change) -> bool:
+    tolerance = 1e-6 if change.field.endswith(_FROM_T_QUANTILE) else 1e-9
+    return isinstance(change.before, float) and change.is_within(tolerance)
 
 
 def _kind_of_difference(field: str) -> tuple[str, str]:

@@ -18,11 +18,12 @@ _COLOURS = {"warning": None, "mark": "yellow", "error": "red"}  # errors come la
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @click.pass_context
 def check(context: click.Context, records: Path | None, as_json: bool) -> None:
-    """Check every record against its schema, the others and its evidence.
+    """Check every record against its schema, the others and its evidence, and what the pages quote.
 
     Exits with 0 if there is no error, 1 if there is one, and 2 on bad usage. Marks and warnings are not errors.
     """
     from trialbook.checks.audit import audit
+    from trialbook.site.page_checks import check_pages
     from trialbook.stats.wording import counted
 
     try:
@@ -30,6 +31,7 @@ def check(context: click.Context, records: Path | None, as_json: bool) -> None:
     except UserError as error:
         raise click.UsageError(error.message) from error
     report = audit(notebook)
+    report.add(check_pages(notebook))
     findings = sorted(report.findings, key=lambda finding: list(_COLOURS).index(finding.severity))
     counts = Counter(finding.severity for finding in findings)
     intact = [record for record in notebook.of_kind("experiment") if record.id not in report.contradicted]

@@ -35,7 +35,7 @@ def conclude(experiment: str, **given: Any) -> None:
     from trialbook.evidence import concluding
     from trialbook.records.protocol import protocol_of
     from trialbook.runs.recovery import settle_dead_runs
-    from trialbook.stats.wording import gate_text, readable, verdict_sentence
+    from trialbook.stats.wording import gate_text, observed_text, verdict_sentence
 
     notebook = open_notebook(given["records"])
     settle_dead_runs(notebook)
@@ -52,7 +52,7 @@ def conclude(experiment: str, **given: Any) -> None:
     click.echo(verdict_sentence(result.data, protocol["design"]["unit"]))
     for label, part in (("", result.data), ("post hoc, ", result.data.get("postHoc", {}))):
         for gate in part.get("gates", []):
-            seen = "attested" if "attested" in gate else f"observed {readable(gate['observed'])}"
+            seen = "attested" if "attested" in gate else f"observed {observed_text(gate)}"
             role = "" if gate["role"] == "deciding" else f"{gate['role']}, "
             click.echo(f"  {gate['status']:<12}  {gate_text(gate, part['contrasts'])} ({label}{role}{seen})")
     holders = [result.data, *result.data["arms"], *result.data["contrasts"]]

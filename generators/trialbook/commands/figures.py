@@ -31,7 +31,7 @@ def snapshot(figures: tuple[str, ...], records: Path | None) -> None:
     failures, current = [], 0
     for owner in owners:
         try:
-            taken = take_snapshot(Reader(notebook), owner)
+            taken = take_snapshot(Reader(notebook, working=True), owner)
         except UserError as error:
             failures.append(error.message)
             continue

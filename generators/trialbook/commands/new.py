@@ -29,12 +29,15 @@ _common_options = options(filing_options, author_options, records_option)
 @click.command()
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
 @click.option("--name", help="The site's name. By default, the folder's.")
-def init(folder: Path, name: str | None) -> None:
+@click.option("--github-pages", is_flag=True, help="Also write a workflow that publishes the site on each push.")
+def init(folder: Path, name: str | None, github_pages: bool) -> None:
     """Make a notebook in FOLDER. Files that are already there are kept."""
+    from trialbook.publishing import add_workflow
     from trialbook.scaffold import make_notebook
 
-    for advice in make_notebook(folder, name or folder.resolve().name):
-        click.echo(advice)
+    advice = make_notebook(folder, name or folder.resolve().name)
+    for line in advice + (add_workflow(folder) if github_pages else []):
+        click.echo(line)
     click.echo(f"The notebook is ready in {folder}. `mkdocs build` there makes site/index.html.")
 
 

@@ -4,6 +4,8 @@ from datetime import UTC, datetime
 
 from trialbook.evidence.concluding import Judgement, conclude, require_not_ignored
 from trialbook.evidence.sources import Source, observe_source, own_times
+from trialbook.figures.standard import snapshot_result
+from trialbook.figures.store import snapshot_path
 from trialbook.files import sha256_of
 from trialbook.records.kinds import format_time, new_id
 from trialbook.records.lifecycle import new_version
@@ -26,8 +28,7 @@ def import_source(
     # With the rows' hash in the protocol, one protocol hash stands for this analysis of these bytes.
     protocol = protocol | {"parameters": {"rowsSha256": sha256_of(source.rows)}, "tier": "exploratory"}
     sha256 = protocol_hash(protocol)
-    run_id = new_id("run", own_date)
-    evidence = notebook.artifact_folder(run_id) / source.rows.name
+    evidence = notebook.artifact_folder(new_id("run", own_date)) / source.rows.name
     require_not_ignored(notebook, [evidence.relative_to(notebook.root).as_posix()])
 
     experiment = _imported_before(notebook, sha256) or create_record(
@@ -36,8 +37,11 @@ def import_source(
         fields | {"createdAt": own_date, "protocol": protocol, "versions": [new_version(protocol)]},
     )
     if results := notebook.results_of(experiment):
+        if not snapshot_path(notebook, results[-1].id).exists():
+            snapshot_result(notebook, results[-1])
         return results[-1], False
     if not notebook.runs_of(experiment):
+        run_id = new_id("run", own_date, after=experiment.id)  # so a second try finds the evidence of the first
         files = {path.name: path for path in (source.rows, *source.extras)}
         run = {
             "id": run_id,

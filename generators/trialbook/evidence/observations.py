@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -128,24 +128,23 @@ def _sample(
 ) -> Sample:
     values, design = observations.rows.values[metric], observations.protocol["design"]
     sample = Sample(by_case={case: {} for case in cases} if "case" in design else {}, problems=list(problems))
-    gaps = []
-    for unit, by_case in sound.items():
-        means = [_mean([values[at] for at in by_case[case]]) for case in cases]
-        mean = _mean(means)
-        if math.isnan(mean):
-            gaps.append(unit)
-            continue
-        sample.values[unit] = mean
-        for by_unit, case_mean in zip(sample.by_case.values(), means, strict=False):
-            by_unit[unit] = case_mean
-    if gaps:
+    of_cases = [[_mean_at(values, by_case[case]) for by_case in sound.values()] for case in cases]
+    means = of_cases[0] if len(cases) == 1 else list(map(_mean, zip(*of_cases, strict=True)))
+    sample.values = {unit: mean for unit, mean in zip(sound, means, strict=True) if not math.isnan(mean)}
+    for by_unit, of_case in zip(sample.by_case.values(), of_cases, strict=False):
+        by_unit |= {unit: mean for unit, mean in zip(sound, of_case, strict=True) if unit in sample.values}
+    if gaps := sound.keys() - sample.values.keys():
         sample.problems.append(
             f"{arm} has no number for {metric} at {design['unit']}: {observations.name_units(gaps)}."
         )
     return sample
 
 
-def _mean(values: list[float]) -> float:
+def _mean_at(values: list[float], positions: list[int]) -> float:
+    return values[positions[0]] + 0.0 if len(positions) == 1 else _mean([values[at] for at in positions])
+
+
+def _mean(values: Sequence[float]) -> float:
     """fsum is exact, so the order of the rows changes nothing."""
     return math.fsum(values) / len(values)
 

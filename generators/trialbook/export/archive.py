@@ -9,8 +9,6 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
-import yaml
-
 from trialbook.checks.audit import Audit, audit
 from trialbook.errors import UserError
 from trialbook.export.anonymity import Anonymiser
@@ -40,7 +38,7 @@ def export_notebook(notebook: Notebook, chosen: list[Record], out: Path, *, anon
         selected -= {record.id for record in notebook.of_kind("contribution")}
     if errors := [finding for finding in report.errors if finding.record in selected or not chosen]:
         raise UserError("\n".join([*map(str, errors), "Nothing was exported."]))
-    settings = _site_settings(notebook)
+    settings = notebook.settings
     anonymiser = Anonymiser(notebook, settings.get("repo_url"), settings.get("site_author")) if anonymous else None
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch, "notebook")
@@ -56,16 +54,6 @@ def export_notebook(notebook: Notebook, chosen: list[Record], out: Path, *, anon
         _zip(root, out)
     yield f"Wrote {out} with {counted(len(selected), 'record')}."
     yield from remaining
-
-
-def _site_settings(notebook: Notebook) -> dict[str, str]:
-    path = notebook.root / "mkdocs.yml"
-    try:
-        # BaseLoader reads every value as text, and runs none of the Python tags that mkdocs.yml may hold.
-        settings = yaml.load(path.read_bytes(), yaml.BaseLoader) if path.is_file() else {}
-    except yaml.YAMLError as error:
-        raise UserError(f"{path}: {error}") from error
-    return {key: value for key, value in dict(settings or {}).items() if isinstance(value, str)}
 
 
 def _copy_records(report: Audit, selected: set[str], folder: Path, anonymiser: Anonymiser | None) -> Notebook:

@@ -29,7 +29,7 @@ def all_pages(notebook: Notebook) -> dict[str, bytes]:
 def chosen_pages(notebook: Notebook, copy: Notebook) -> dict[str, bytes]:
     """The explanations of the copy's records, cut loose from all else, and the images that they show."""
     explanations = {f"{layout.EXPLANATIONS}/{record_id}.md" for record_id in copy.records}
-    figures, files = Figures(copy), {}
+    figures, files = Figures(copy, draws=False), {}
 
     def quoted(match: re.Match[str]) -> str:
         before = len(figures.findings)

@@ -1,10 +1,8 @@
 """Every snapshot says what its source says. Cached by content; pandas loads only on a miss, and Altair never."""
 
-import math
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from trialbook.cache import cached
 from trialbook.errors import UserError
@@ -21,6 +19,7 @@ from trialbook.figures.store import (
     spec_path,
 )
 from trialbook.findings import Finding, Severity
+from trialbook.records.changes import differences
 from trialbook.records.kinds import kind_of_id
 from trialbook.records.notebook import Notebook
 from trialbook.records.record import Json
@@ -90,7 +89,7 @@ def _faults(notebook: Notebook, owner: str) -> list[Fault]:
                 faults += [fault for fault in _unverified(notebook, part) if fault not in faults]
                 continue
             try:
-                difference = next(_differences(part, extract(reader, part["selection"]), ""), None)
+                difference = _first_difference(part, extract(reader, part["selection"]))
             except EvidenceAway:
                 is_complete = False
                 continue
@@ -122,22 +121,14 @@ def _unverified(notebook: Notebook, part: Json) -> Iterator[Fault]:
             yield "warning", "snapshot-unverified", "", f"{file['path']} was not retained, so it cannot be checked."
 
 
-def _differences(stored: Any, fresh: Any, field: str) -> Iterator[str]:
+def _first_difference(stored: Json, fresh: Json) -> str | None:
     if stored == fresh:
-        return
-    if isinstance(stored, dict) and isinstance(fresh, dict):
-        for key in sorted(stored | fresh):
-            yield from _differences(stored.get(key), fresh.get(key), f"{field}.{key}".removeprefix("."))
-    elif isinstance(stored, list) and isinstance(fresh, list) and len(stored) == len(fresh):
-        for index, (old, new) in enumerate(zip(stored, fresh, strict=True)):
-            yield from _differences(old, new, f"{field}[{index}]")
+        return None
     # The last bit of a mean may differ between machines.
-    elif not (
-        isinstance(stored, int | float)
-        and isinstance(fresh, int | float)
-        and math.isclose(stored, fresh, rel_tol=1e-12)
-    ):
-        yield f"At {field} it has {brief(stored)}, and the source gives {brief(fresh)}."
+    for change in differences(stored, fresh):
+        if not change.is_within(1e-12):
+            return f"At {change.field} it has {brief(change.before)}, and the source gives {brief(change.after)}."
+    return None
 
 
 def _take_again(owner: str) -> str:

@@ -34,10 +34,10 @@ _ASSET_FOLDER = Path(__file__).parent / "assets"
 
 
 class Figures:
-    """One for each build."""
+    """One for each build. Unless it `draws`, it only finds out whether references resolve."""
 
-    def __init__(self, notebook: Notebook) -> None:
-        self.notebook = notebook
+    def __init__(self, notebook: Notebook, *, draws: bool = True) -> None:
+        self.notebook, self._draws = notebook, draws
         self.findings: list[Finding] = []  # about references that did not resolve
         self.extension = References(lambda: self._current)
         self.files: dict[str, str] = {}  # pictures and CSVs that no page has taken
@@ -56,6 +56,8 @@ class Figures:
 
     def rendered(self, owner: str) -> list[Json]:
         notebook = self.notebook
+        if not self._draws:
+            return self._withheld(owner) or [_undrawn(figure.name) for figure in load_figures(notebook, owner)]
         names = [summary["arm"] for record in records_under(notebook, owner) for summary in record.data.get("arms", [])]
         if not notebook.get(owner, "result"):  # a result's names are known without reading its snapshot
             if withheld := self._withheld(owner):
@@ -78,15 +80,7 @@ class Figures:
         if not any(finding.code in CONTRADICTIONS for finding in check_owner(self.notebook, owner)):
             return []
         records = [record.id for record in records_under(self.notebook, owner)]
-        return [
-            {
-                "name": None,
-                "html": render("withheld.html", owner=owner),
-                "files": {},
-                "templates": [],
-                "records": records,
-            }
-        ]
+        return [_undrawn(None) | {"html": render("withheld.html", owner=owner), "records": records}]
 
     def assets(self) -> dict[str, bytes]:
         """By their path in the site. Call it after every page."""
@@ -99,6 +93,10 @@ class Figures:
         if self.has_references:
             texts[f"{ASSETS}/lib/figures.css"] = theme_css() + _asset("figures.css")
         return {path: text.encode() for path, text in sorted(texts.items())}
+
+
+def _undrawn(name: str | None) -> Json:
+    return {"name": name, "html": "", "files": {}, "templates": [], "records": []}
 
 
 def _asset(name: str) -> str:

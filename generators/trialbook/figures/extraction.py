@@ -36,7 +36,7 @@ _BANDS = {"range": (0, 1), "quartiles": (0.25, 0.75)}
 
 def extract(reader: Reader, selection: Json) -> Json:
     source = selection["source"]
-    located = locate(reader.notebook, source)
+    located = locate(reader.notebook, source, reader.working)
     part: Json = {"selection": selection, "files": located.files}
     if located.partial:
         part["partial"] = now()
@@ -95,9 +95,14 @@ def _first_stray(unread: pd.Series) -> Any:
 
 
 def _milliseconds(values: pd.Series) -> np.ndarray:
-    times = pd.to_datetime(pd.Series(_texts(values)), format="ISO8601", utc=True, errors="coerce")
+    texts = pd.Series(_texts(values), dtype=object)
+    times = pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce")
     if (stray := _first_stray(values[times.isna().to_numpy()])) is not None:
         raise UserError(f"{values.name!r} holds {brief(stray)}, expected an ISO 8601 time such as 2027-01-31T09:30Z.")
+    zoned = texts[times.notna()].str.contains(r"[T ][\d:.,]+ ?[Z+-]")
+    if zoned.any() and not zoned.all():
+        examples = f"{brief(texts[zoned.idxmax()])} and {brief(texts[zoned.idxmin()])}"
+        raise UserError(f"{values.name!r} has times with and without a zone, such as {examples}. Give each one.")
     return ((times - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(milliseconds=1)).to_numpy(dtype=float)
 
 

@@ -25,13 +25,13 @@ _MOST_CONTROLS = MAX_SERIES - 2
 def learning_specs(reader: Reader, run: Record, problems: list[str]) -> dict[str, Json]:
     """A file that cannot be read gives no figure, and adds to `problems`."""
     found: list[tuple[str, Json]] = []
-    for file in file_names(reader.notebook, run):
+    for file in file_names(reader.notebook, run, reader.working):
         specs_of = {"analysis.json": _from_analysis, "progress.jsonl": _from_progress}.get(PurePosixPath(file).name)
         if specs_of is None:
             continue
         source = {"record": run.id, "file": file}
         try:
-            content = reader.content(source, locate(reader.notebook, source))
+            content = reader.content(source, locate(reader.notebook, source, reader.working))
         except EvidenceAway:  # the caller keeps the snapshot that it has
             raise
         except UserError as error:

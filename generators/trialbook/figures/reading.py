@@ -25,8 +25,8 @@ _WORDS = {"": None, "true": True, "false": False}
 class Reader:
     """Reads each source once, however many selections ask for it."""
 
-    def __init__(self, notebook: Notebook) -> None:
-        self.notebook = notebook
+    def __init__(self, notebook: Notebook, *, working: bool = False) -> None:
+        self.notebook, self.working = notebook, working
         self._file = cache(_read_file)
         self._observe = cache(observe)
 

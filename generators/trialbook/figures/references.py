@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from trialbook.cache import cached, source_hash
 from trialbook.errors import UserError
 from trialbook.figures.paths import FieldPath
-from trialbook.figures.sources import document_of, locate, runs_behind, set_aside
+from trialbook.figures.sources import artifact_named, document_of, is_unfinished, locate, runs_behind, set_aside
 from trialbook.figures.store import find_owner, snapshot_path
 from trialbook.records.notebook import Notebook
 from trialbook.records.record import Record
@@ -100,10 +100,13 @@ def quote(notebook: Notebook, reference: Reference) -> Quote:
 
 def _from_file(notebook: Notebook, run: Record, file: str, field: FieldPath) -> Any:
     source = {"record": run.id, "file": file}
+    is_hashed_only = not (artifact_named(run, file) or {"retained": True})["retained"]
+    if is_hashed_only or is_unfinished(notebook, run):
+        cause = "is not retained" if is_hashed_only else "may still change, as the run has not finished"
+        raise UserError(f"{file} of {run.id} {cause}, so no value can be quoted from it.")
     located = locate(notebook, source)
-    if located.absent or located.partial or not located.retained:
-        cause = "is not retained" if not located.retained else "may still change, as the run has not finished"
-        raise UserError(located.absent or f"{file} of {run.id} {cause}, so no value can be quoted from it.")
+    if located.absent:
+        raise UserError(located.absent)
 
     def read() -> Any:
         from trialbook.figures.reading import Reader, as_document

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from typing import Any
 
 from jinja2.utils import htmlsafe_json_dumps
@@ -104,5 +105,5 @@ def _csv(drawing: Drawing) -> str:
 
 
 def _inert(cell: Any) -> Any:
-    """A spreadsheet would run text that starts like a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+    """A spreadsheet would run text that starts like a formula, also where its locale splits a cell in two."""
+    return re.sub(r"""(^|[;\t\r\n])(?=[\s"]*[=+\-@])""", r"\1'", cell) if isinstance(cell, str) else cell

@@ -69,18 +69,19 @@ def document_of(record: Record) -> Json:
     return document
 
 
-def file_names(notebook: Notebook, run: Record) -> list[str]:
+def file_names(notebook: Notebook, run: Record, working: bool) -> list[str]:
     names = {artifact["path"] for artifact in run.data.get("artifacts", [])}
-    if is_unfinished(notebook, run):
+    if working and is_unfinished(notebook, run):
         out = notebook.work_folder(run.id) / "out"
         names |= {path.relative_to(out).as_posix() for path in out.rglob("*") if path.is_file()}
     return sorted(names)
 
 
-def locate(notebook: Notebook, source: Json) -> Located:
+def locate(notebook: Notebook, source: Json, working: bool = False) -> Located:
+    """Only taking a snapshot looks in `working` folders, which may be links to anywhere."""
     record = notebook.records[source["record"]]
     if "file" in source:
-        return _locate_file(notebook, record, source)
+        return _locate_file(notebook, record, source, working)
     if source.keys() & {"units", "contrast"}:
         if record.upstream or protocol_of(notebook, record) is None:
             raise EvidenceAway(f"{record.id}: its protocol and rows are not in this notebook.")
@@ -94,15 +95,15 @@ def locate(notebook: Notebook, source: Json) -> Located:
     return Located(partial=is_unfinished(notebook, record))
 
 
-def _locate_file(notebook: Notebook, run: Record, source: Json) -> Located:
+def _locate_file(notebook: Notebook, run: Record, source: Json, working: bool) -> Located:
     name, unfinished = source["file"], is_unfinished(notebook, run)
-    working = inside(notebook.work_folder(run.id) / "out", name)
-    if unfinished and working and working.is_file():
-        return Located(working, [{"run": run.id, "path": name, "sha256": sha256_of(working)}], partial=True)
+    original = inside(notebook.work_folder(run.id) / "out", name) if working else None
+    if unfinished and original and original.is_file():
+        return Located(original, [{"run": run.id, "path": name, "sha256": sha256_of(original)}], partial=True)
     if artifact := artifact_named(run, name):
-        path = notebook.artifact_path(run, artifact) if artifact["retained"] else working
+        path = notebook.artifact_path(run, artifact) if artifact["retained"] else original
         return Located(path, [_verified(run, artifact, path)], partial=unfinished, retained=artifact["retained"])
-    names = file_names(notebook, run)
+    names = file_names(notebook, run, working)
     if "stage" in source:
         stages = (protocol_of(notebook, run) or {"stages": [source["stage"]]})["stages"]
         if source["stage"] not in stages:

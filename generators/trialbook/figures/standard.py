@@ -13,7 +13,7 @@ from trialbook.records.record import Record
 
 def snapshot_result(notebook: Notebook, result: Record) -> None:
     """Snapshot a result and its runs, and take again each figure that caught one of those runs still going."""
-    reader = Reader(notebook)
+    reader = Reader(notebook, working=True)
     for record in (result, *runs_behind(notebook, result)):
         take_snapshot(reader, record.id)
     for name in spec_names(notebook):

@@ -3,7 +3,6 @@
 A snapshot has one owner: a spec, known by its name, or a result or run, known by its id. There is no index.
 """
 
-import hashlib
 import json
 import re
 from contextlib import suppress
@@ -13,9 +12,9 @@ from pathlib import Path
 from trialbook.cache import cached, source_hash
 from trialbook.errors import UserError
 from trialbook.figures.result_specs import result_specs
-from trialbook.figures.sources import digest, is_unfinished, runs_behind, set_aside
+from trialbook.figures.sources import EvidenceAway, digest, is_unfinished, runs_behind, set_aside
 from trialbook.figures.spec import figure_schema, selections, spec_faults
-from trialbook.files import BadJson, inside, read_json, write_json, write_text
+from trialbook.files import BadJson, read_json, sha256_of, write_json, write_text
 from trialbook.records.kinds import kind_of_id
 from trialbook.records.notebook import Notebook
 from trialbook.records.record import Json, Record
@@ -86,7 +85,7 @@ def write_figure_schema(notebook: Notebook) -> None:
 
 
 def _read(notebook: Notebook, path: Path) -> Json:
-    if inside(notebook.root, path.relative_to(notebook.root).as_posix()) is None:
+    if not notebook.holds(path):
         raise BadFile(path, [("", "It links outside the notebook. Copy it in.")])
     try:
         return read_json(path)
@@ -133,7 +132,10 @@ def write_snapshot(notebook: Notebook, owner: str, figures: dict[str, Json]) -> 
 
 
 def load_figures(notebook: Notebook, owner: str) -> list[Figure]:
-    """An owner's figures. It is an error if the snapshot was taken for other selections than the specs now make."""
+    """An owner's figures. It is an error if a spec now makes other selections than its snapshot was taken for.
+
+    Nobody wrote a result's specs. If another version of Trialbook chose otherwise, its rows are read afresh.
+    """
     record = notebook.records.get(owner)
     specs = result_specs(notebook, record) if record and record.kind == "result" else {}
     if record is None:
@@ -145,9 +147,20 @@ def load_figures(notebook: Notebook, owner: str) -> list[Figure]:
     taken = {
         name: {place: part["selection"] for place, part in entry["parts"].items()} for name, entry in stored.items()
     }
-    if taken != wanted:
-        raise BadFile(path, [("selection", "It was taken for other sources or fields than the figure now names.")])
-    return [Figure(owner, name, spec, stored[name]["parts"]) for name, spec in specs.items()]
+    if taken == wanted:
+        return [Figure(owner, name, spec, stored[name]["parts"]) for name, spec in specs.items()]
+    if record:
+        with suppress(EvidenceAway):
+            return [Figure(owner, name, spec, _afresh(notebook, wanted[name])) for name, spec in specs.items()]
+    raise BadFile(path, [("selection", "It was taken for other sources or fields than the figure now names.")])
+
+
+def _afresh(notebook: Notebook, wanted: dict[str, Json]) -> dict[str, Json]:
+    from trialbook.figures.extraction import extract
+    from trialbook.figures.reading import Reader
+
+    reader = Reader(notebook)
+    return {place: extract(reader, selection) for place, selection in wanted.items()}
 
 
 def _selections(notebook: Notebook, owner: str, spec: Json) -> dict[str, Json]:
@@ -179,7 +192,7 @@ def record_state(notebook: Notebook, record: Record) -> list:
 def fingerprint(notebook: Notebook, owner: str) -> list:
     """Changes whenever the owner's figures, or the code that checks and draws them, could."""
     paths = [snapshot_path(notebook, owner), *([] if owner in notebook.records else [spec_path(notebook, owner)])]
-    contents = [hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else None for path in paths]
+    contents = [sha256_of(path) if path.is_file() and notebook.holds(path) else None for path in paths]
     code = source_hash("figures", "evidence", "stats", "tables.py")
     return [code, owner, contents, [record_state(notebook, record) for record in records_under(notebook, owner)]]
 
@@ -191,4 +204,4 @@ def files_of(notebook: Notebook, record_ids: set[str]) -> list[Path]:
         with suppress(BadFile):  # nobody can say what a broken figure rests on
             if {record.id for record in load_figures(notebook, name)[0].records(notebook)} <= record_ids:
                 paths += [spec_path(notebook, name), snapshot_path(notebook, name)]
-    return [path for path in paths if path.is_file()]
+    return [path for path in paths if path.is_file() and notebook.holds(path)]

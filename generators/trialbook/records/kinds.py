@@ -1,5 +1,6 @@
 """The kinds of record, their folders and their ids."""
 
+import hashlib
 import re
 import secrets
 import unicodedata
@@ -45,11 +46,12 @@ def kind_of_id(text: str) -> str | None:
     return _KIND_OF_PREFIX[text.partition("-")[0]] if ID_PATTERN.fullmatch(text) else None
 
 
-def new_id(kind: str, at: str, title: str = "") -> str:
-    """The random ending lets two clones make ids without a shared counter."""
+def new_id(kind: str, at: str, title: str = "", *, after: str = "") -> str:
+    """The ending is random, or follows from the id `after`, so that two clones need no shared counter."""
+    ending = hashlib.sha256(after.encode()).hexdigest()[:8] if after else secrets.token_hex(4)
     moment = parse_time(at).astimezone(UTC)
     middle = f"{moment:%Y%m%d}-{slug(title) or kind}" if KINDS[kind].named else f"{moment:%Y%m%dT%H%M%SZ}"
-    return f"{KINDS[kind].prefix}-{middle}-{secrets.token_hex(4)}"
+    return f"{KINDS[kind].prefix}-{middle}-{ending}"
 
 
 def slug(title: str) -> str:

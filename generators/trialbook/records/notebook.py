@@ -2,10 +2,10 @@
 
 import os
 from collections import defaultdict
+from functools import cached_property
 from pathlib import Path
 
 from trialbook.errors import UserError
-from trialbook.files import inside
 from trialbook.findings import Finding
 from trialbook.records.kinds import KINDS
 from trialbook.records.links import Link, links_of
@@ -18,11 +18,29 @@ class Notebook:
     def __init__(self, folder: Path) -> None:
         self.folder = folder.resolve()
         self.root = self.folder.parent  # paths in records start here
-        self.docs = self.root / "docs"
         self.records: dict[str, Record] = {}
         self.findings: list[Finding] = []  # about files that did not load, or are misplaced
         self._links: dict[str, list[Link]] = {}
         self._backlinks: defaultdict[str, list[Link]] = defaultdict(list)
+        self._by_short_id: defaultdict[str, set[str]] = defaultdict(set)
+
+    @cached_property
+    def settings(self) -> dict[str, str]:
+        """The top-level settings of mkdocs.yml that are text."""
+        import yaml
+
+        path = self.root / "mkdocs.yml"
+        try:
+            # BaseLoader reads every value as text, and runs none of the Python tags that the file may hold.
+            stated = yaml.load(path.read_bytes(), yaml.BaseLoader) if path.is_file() else {}
+        except yaml.YAMLError as error:
+            raise UserError(f"{path}: {error}") from error
+        pairs = stated.items() if isinstance(stated, dict) else ()
+        return {key: value for key, value in pairs if isinstance(value, str)}
+
+    @property
+    def docs(self) -> Path:
+        return self.root / self.settings.get("docs_dir", "docs")
 
     def add(self, record: Record) -> None:
         """Add a record, or replace the one with its id."""
@@ -30,6 +48,7 @@ class Notebook:
             self._backlinks[link.target].remove(link)
         record.title = title_of(record, self.records)
         self.records[record.id] = record
+        self._by_short_id[record.short_id].add(record.id)
         self._links[record.id] = links_of(record)
         for link in self._links[record.id]:
             self._backlinks[link.target].append(link)
@@ -49,7 +68,9 @@ class Notebook:
                 raise UserError(f"{fragment} is a record of kind {exact.kind}, expected {kind}.")
             return exact
         part = fragment.casefold()
-        ids = {record.id.casefold(): record for record in self.records.values() if kind in (None, record.kind)}
+        # Pages quote thousands of short ids, and must not pay for a search of all records each time.
+        near = (self.records[name] for name in self._by_short_id.get(part) or self.records)
+        ids = {record.id.casefold(): record for record in near if kind in (None, record.kind)}
         matches = [record for name, record in ids.items() if name.startswith(part) or name.endswith(part)]
         matches = matches or [record for name, record in ids.items() if part in name]
         if len(matches) == 1:
@@ -88,6 +109,10 @@ class Notebook:
         """Its results that are neither withdrawn nor replaced."""
         return [result for result in self.results_of(experiment) if not (result.retracted or self.superseded(result))]
 
+    def holds(self, path: Path) -> bool:
+        """False if a link or `..` leads out of the notebook."""
+        return Path(os.path.realpath(path)).is_relative_to(self.root)
+
     def artifact_folder(self, run_id: str) -> Path:
         return self.folder / "artifacts" / run_id
 
@@ -113,7 +138,7 @@ def load_notebook(folder: Path | str) -> Notebook:
         raise UserError(f"{folder}: there is no such folder of records. `trialbook init DIR` makes a notebook.")
     # The order of KINDS puts an experiment before the runs and results that borrow its title.
     for kind in KINDS.values():
-        if inside(notebook.root, f"{notebook.folder.name}/{kind.folder}") is None:
+        if not notebook.holds(notebook.folder / kind.folder):
             raise UserError(f"{folder}/{kind.folder}: it links outside the notebook. Copy the records in.")
         for path in sorted((notebook.folder / kind.folder).glob("[!.]*.[jJ][sS][oO][nN]")):
             loaded = load_record(path, notebook.root)

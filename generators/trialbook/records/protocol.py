@@ -2,16 +2,16 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import rfc8785
 
+from trialbook.records.changes import Change, differences
 from trialbook.records.kinds import parse_time
 from trialbook.records.record import Json, Record
-from trialbook.records.schema import field_name, protocol_schema, with_defaults
+from trialbook.records.schema import protocol_schema, with_defaults
 
 if TYPE_CHECKING:
     from trialbook.records.notebook import Notebook
@@ -84,13 +84,6 @@ def protocol_of(notebook: "Notebook", record: Record) -> Json | None:
 
 
 @dataclass(frozen=True)
-class Change:
-    field: str
-    before: Any  # None where the field was added
-    after: Any  # None where it was removed
-
-
-@dataclass(frozen=True)
 class Amendment:
     at: str
     reason: str
@@ -118,17 +111,3 @@ def amendments(notebook: "Notebook", experiment: Record) -> list[Amendment]:
         )
         for index, version in enumerate(versions[1:], start=1)
     ]
-
-
-def differences(before: Any, after: Any, path: tuple[str | int, ...] = ()) -> Iterator[Change]:
-    if repr(before) == repr(after):  # `==` would take true for 1
-        return
-    if isinstance(before, dict) and isinstance(after, dict):
-        for key in before | after:
-            yield from differences(before.get(key), after.get(key), (*path, key))
-    elif isinstance(before, list) and isinstance(after, list):
-        for index in range(max(len(before), len(after))):
-            old, new = (items[index] if index < len(items) else None for items in (before, after))
-            yield from differences(old, new, (*path, index))
-    elif before != after or isinstance(before, bool) != isinstance(after, bool):
-        yield Change(field_name(path), before, after)

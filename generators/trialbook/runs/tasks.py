@@ -97,6 +97,8 @@ def require_runnable(stage: Stage) -> None:
             f"The command uses {{seed}}, and the protocol gives the stage {launch.stage!r} no seeds. "
             'Ask for some in `data.seeds`, such as [{"first": 0, "count": 5}].'
         )
+    if by_arm and len({arm.casefold() for arm in stage.arms}) < len(stage.arms):
+        raise UserError("Two arms differ only in letter case, so on macOS and Windows they would share a folder.")
     if launch.jobs and not (by_arm or by_seed):
         raise UserError("--jobs needs a command with {seed} or {arm}. Any other is run once.")
     count = (len(stage.arms) if by_arm else 1) * (sum(seeds.count for seeds in stage.main_seeds) if by_seed else 1)

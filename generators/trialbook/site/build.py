@@ -18,6 +18,7 @@ from trialbook.records.notebook import load_notebook
 from trialbook.records.schema import schema_for, suggestion
 from trialbook.site import layout, overviews, record_pages
 from trialbook.site.catalogue import Catalogue, Entry, Place
+from trialbook.site.downloads import evidence_of
 from trialbook.site.frame import Frame
 from trialbook.site.glossary import terms_script
 from trialbook.site.log import date_of
@@ -147,7 +148,7 @@ class Site:
 
     def _files(self, frame: Frame) -> Iterator[tuple[str, str | bytes | Path]]:
         entries = self.catalogue.newest_first[::-1]
-        evidence = {entry.id: list(record_pages.evidence_of(self.catalogue, entry.record)) for entry in entries}
+        evidence = {entry.id: list(evidence_of(self.catalogue.notebook, entry.record)) for entry in entries}
         for entry in entries:
             page = self._explanations.get(entry.id)
             figures = self._figure_pages[page.source] if page else self.figures.page(entry.url, entry.record.file)

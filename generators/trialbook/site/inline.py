@@ -10,11 +10,12 @@ from markupsafe import Markup
 
 from trialbook.errors import UserError
 from trialbook.records.kinds import ID_PATTERN
+from trialbook.records.notebook import Notebook
 from trialbook.records.record import Json
 from trialbook.site import layout, text
 from trialbook.site.catalogue import Catalogue
 from trialbook.site.nested import MISSING
-from trialbook.stats.wording import readable
+from trialbook.stats.wording import observed_text, readable
 
 _ID = rf"(?<![A-Za-z0-9]){ID_PATTERN.pattern}(?![A-Za-z0-9])(?!/[a-z])"  # but not as a folder in a path
 _ID_OR_HASH = re.compile(rf"{_ID}|(?<= )[0-9a-f]{{40,64}}\b")
@@ -31,6 +32,11 @@ _RECORD_LINK = re.compile(rf'href="[^":]*?(?:{layout.ROOT})?(?:[^":]*/)?({ID_PAT
 def number(value: float | None, signed: bool = False) -> Markup:
     """Readable, with the exact value at hand if that is any different."""
     return Markup(_number(value, signed))
+
+
+def observed(gate: Json) -> Markup:
+    value, shown = gate.get("observed"), observed_text(gate)
+    return number(value) if shown == readable(value) else Markup(shown)
 
 
 def _number(value: float | None, signed: bool = False) -> str:
@@ -66,6 +72,19 @@ def exactly(value: Any) -> str:
 def commands(message: str) -> Markup:
     """One of Trialbook's own messages, with what it puts in backticks as code."""
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(message)))
+
+
+def with_record_links(notebook: Notebook, markup: str) -> str:
+    """Point each link to `record:ID`, or to a bare id, at that record's page."""
+
+    def retarget(match: re.Match[str]) -> str:
+        try:
+            record = notebook.find(match[2] or match[3])
+        except UserError as error:
+            raise UserError(f"A link leads nowhere. {error.message}") from error
+        return f"{match[1]}{layout.ROOT}{layout.record_url(record.id)}"
+
+    return _TARGET.sub(retarget, markup)
 
 
 class Linker:
@@ -104,17 +123,13 @@ class Linker:
     def page(self, markup: str, file: str) -> tuple[str, list[str]]:
         """A written page with its ids linked, and the records that it mentions or links to."""
 
-        def retarget(match: re.Match[str]) -> str:
-            try:
-                record = self._catalogue.notebook.find(match[2] or match[3])
-            except UserError as error:
-                raise UserError(f"{file}: a link leads nowhere. {error.message}") from error
-            return f"{match[1]}{layout.ROOT}{layout.record_url(record.id)}"
-
         def link(match: re.Match[str]) -> str:
             return self._link(record_id) if (record_id := match["quoted"] or match["bare"]) else match[0]
 
-        markup = _TARGET.sub(retarget, markup)
+        try:
+            markup = with_record_links(self._catalogue.notebook, markup)
+        except UserError as error:
+            raise UserError(f"{file}: {error.message}") from error
         if not ID_PATTERN.search(markup):
             return markup, []
         markup = _ID_IN_HTML.sub(link, markup)

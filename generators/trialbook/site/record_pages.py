@@ -1,23 +1,16 @@
-"""One record's page, and the files that it links to."""
+"""What one record's page is given."""
 
 import json
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
 from typing import Any
-from urllib.parse import quote
 
-from trialbook.files import inside
 from trialbook.records.links import Link
 from trialbook.records.protocol import amendments
 from trialbook.records.record import Json, Record
 from trialbook.records.seeds import SeedRange
 from trialbook.site import layout
 from trialbook.site.catalogue import Catalogue, Entry
+from trialbook.site.downloads import Evidence
 
-# A browser runs nothing in these. Any other artifact is published under a name that makes it plain text or a download.
-_INERT = frozenset(".json .jsonl .csv .tsv .txt .log .png .jpg .jpeg .gif .webp .pdf .gz .zip".split())  # noqa: SIM905
 _OUTGOING = {
     "buildsOn": "Builds on",
     "supersedes": "Supersedes",
@@ -39,43 +32,12 @@ _INCOMING = {
 }
 
 
-@dataclass(frozen=True)
-class Evidence:
-    name: str
-    source: Path
-    destination: str  # from the top of the site
-
-    @property
-    def url(self) -> str:
-        return quote(self.destination)
-
-
 def json_url(record: Record) -> str:
     return f"{layout.RECORDS}/json/{record.id}.json"
 
 
 def schema_url(format_name: str) -> str:
     return f"{layout.RECORDS}/schemas/{format_name}.json"
-
-
-def evidence_of(catalogue: Catalogue, record: Record) -> Iterator[Evidence]:
-    """The retained artifacts that a record itself lists."""
-    notebook = catalogue.notebook
-    if record.kind == "run":
-        found = [(item["path"], notebook.artifact_path(record, item)) for item in record.data.get("artifacts", [])]
-    else:
-        rows = record.stored.get("perGameArtifact", {})  # upstream's; only a hash vouches for what the path names
-        found = [(rows["path"], inside(notebook.root, rows["path"]))] if rows.get("path") and rows["sha256"] else []
-    for name, path in found:
-        if path and path.is_file():
-            steps = [re.sub(r"^\.|[\\:]", "_", step) for step in PurePosixPath(name).parts if step != "/"]
-            suffix = "" if path.suffix.lower() in _INERT else ".txt" if _is_text(path) else ".bin"
-            yield Evidence(name, path, f"{layout.RECORDS}/artifacts/{record.id}/{'/'.join(steps)}{suffix}")
-
-
-def _is_text(path: Path) -> bool:
-    with path.open("rb") as file:
-        return b"\0" not in file.read(4096)
 
 
 def context_of(catalogue: Catalogue, entry: Entry, evidence: dict[str, list[Evidence]]) -> dict[str, Any]:

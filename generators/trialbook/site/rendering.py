@@ -68,6 +68,7 @@ class Templates:
             "value": self.linker.value,
             "definitions": self.linker.definitions,
             "number": inline.number,
+            "observed": inline.observed,
             "paragraphs": text.paragraphs,
             "shorten": text.shorten,
             "words": text.words,

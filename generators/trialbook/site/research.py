@@ -5,6 +5,7 @@ from typing import Any
 
 from markupsafe import Markup
 
+from trialbook.errors import UserError
 from trialbook.figures.embedding import PageFigures
 from trialbook.site import glossary, layout
 from trialbook.site.catalogue import Catalogue, Place
@@ -47,6 +48,8 @@ class Research:
             self._catalogue.approaches[name] = Place(page.url, page.title, LABELS[role])
             self._summaries[name] = summary
         elif date:
+            if not page.meta.get("date", day := date.date().isoformat()).startswith(day):
+                raise UserError(f"{file}: its name dates it {day}, and its `date` says {page.meta['date']}.")
             self.log.append(LogEntry(date, page.url, page.title, summary, callouts))
         heading = self._templates.render(
             "written/heading.html", page=page, label=LABELS[role], date=date, titled="<h1" in page.html

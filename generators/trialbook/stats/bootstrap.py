@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 SEED = 0xB0071EAF
-_CHUNK = 2**17  # indices drawn at a time: small enough to stay in the processor's cache
+_CHUNK = 2**15  # indices drawn at a time: small enough to stay in the processor's cache
 _KEPT = 2**21  # the indices of a bootstrap up to this size are kept for the next contrast
 
 
@@ -44,13 +44,18 @@ def index_blocks(sizes: tuple[int, ...], resamples: int, seed: int) -> Iterator[
             wanted = min(rows, resamples - done) * n
             parts = []
             while wanted:
-                halves = generator.random_raw((wanted - len(spare) + 1) // 2).astype("<u8", copy=False).view("<u4")
-                words = np.concatenate([spare, halves])
+                words = generator.random_raw((wanted - len(spare) + 1) // 2).astype("<u8", copy=False).view("<u4")
+                words = np.concatenate([spare, words]) if len(spare) else words
                 words, spare = words[:wanted], words[wanted:]
-                unbiased = words[words * np.uint32(n) >= 2**32 % n]
-                parts.append(unbiased.astype(np.int64) * n >> 32)
-                wanted -= len(unbiased)
-            yield which, np.concatenate(parts).reshape(-1, n)
+                remainders = words * np.uint32(n)
+                if remainders.min() < 2**32 % n:  # seldom
+                    words = words[remainders >= 2**32 % n]
+                indices = words.astype(np.int64)
+                indices *= n
+                indices >>= 32
+                parts.append(indices)
+                wanted -= len(indices)
+            yield which, (np.concatenate(parts) if len(parts) > 1 else parts[0]).reshape(-1, n)
 
 
 @lru_cache(maxsize=8)

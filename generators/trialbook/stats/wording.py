@@ -1,6 +1,7 @@
 """Numbers, gates and verdicts in plain words, the same in the terminal and on the site."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from trialbook.stats.gates import BOUNDS
@@ -28,6 +29,16 @@ def readable(value: float | None, *, signed: bool = False) -> str:
         return f"{value or 0:{sign},.0f}"
     decimals = 3 - math.floor(math.log10(abs(value)))
     return f"{value:{sign},.{decimals}f}".rstrip("0").rstrip(".")
+
+
+def observed_text(gate: Json) -> str:
+    """With all the digits that it takes to show on which side of the threshold it lies."""
+    observed, threshold = gate.get("observed"), gate["threshold"]
+    if observed is None:
+        return readable(None)
+    rounded = float(readable(observed).replace(",", ""))
+    is_faithful = (rounded > threshold, rounded < threshold) == (observed > threshold, observed < threshold)
+    return readable(observed) if is_faithful else as_written(observed)
 
 
 def counted(count: int, noun: str) -> str:
@@ -60,29 +71,35 @@ def gate_text(gate: Json, contrasts: list[Json]) -> str:
         names = {"sum": "the total", "min": "the least", "max": "the greatest", "t-bound": bound}
         subject = f"{names.get(statistic, f'the {statistic}')} {gate['metric']}"
         scope = f"for {gate.get('arm', 'every arm')}, "
-    text = f"{scope}{subject} is {_OPERATORS[gate['operator']]} {_as_written(threshold)}"
+    text = f"{scope}{subject} is {_OPERATORS[gate['operator']]} {as_written(threshold)}"
     if "contrast" in gate and statistic in BOUNDS and upward and threshold < 0:
-        text += f" (non-inferiority, with a margin of {_as_written(-threshold)})"
+        text += f" (non-inferiority, with a margin of {as_written(-threshold)})"
     if "failThreshold" in gate:
-        text += f" (inconclusive as far as {_as_written(gate['failThreshold'])})"
+        text += f" (inconclusive as far as {as_written(gate['failThreshold'])})"
     return text[0].upper() + text[1:]
 
 
-def _as_written(threshold: float) -> str:
+def as_written(threshold: float) -> str:
     return f"{threshold:,}".removesuffix(".0")
 
 
-def contrast_sentence(contrast: Json, unit: str = "unit") -> str:
-    """What a computed contrast shows. A difference that could not be resolved is never called no difference."""
+def contrast_sentence(contrast: Json, unit: str = "unit", gates: Sequence[Json] = ()) -> str:
+    """What a computed contrast shows. A difference that could not be resolved is never called no difference.
+
+    The bounds are t bounds, unless the `gates` that decide on this contrast use only the bootstrap's.
+    """
     candidate, comparator, metric = contrast["candidate"], contrast["comparator"], contrast["metric"]
     if contrast["n"] == 0:
         return f"No {unit} has a {metric} for both {candidate} and {comparator}."
-    delta, lower, upper = contrast["meanDelta"], contrast.get("tLower"), contrast.get("tUpper")
+    deciding = (gate for gate in gates if gate.get("contrast") == contrast["name"] and gate["role"] == "deciding")
+    by_bootstrap = {gate["statistic"] for gate in deciding} & BOUNDS.keys() == {"bootstrap-bound"}
+    method = "bootstrap" if by_bootstrap and "bootstrapLower" in contrast else "t"
+    delta, lower, upper = contrast["meanDelta"], contrast.get(f"{method}Lower"), contrast.get(f"{method}Upper")
     sample = counted(contrast["n"], f"paired {unit}") if contrast["paired"] else _unpaired_sample(contrast, unit)
     sentence = f"Mean {metric} of {candidate} less {comparator} is {readable(delta, signed=True)} over {sample}"
     if lower is None or upper is None:
         return f"{sentence}; one {unit} gives no bounds."
-    sentence += f" ({level_text(contrast)} t bounds {readable(lower)} to {readable(upper)})"
+    sentence += f" ({level_text(contrast)} {method} bounds {readable(lower)} to {readable(upper)})"
     if contrast.get("problems"):
         return f"{sentence}, but the rows are incomplete."
     if lower > 0 or upper < 0:
@@ -128,6 +145,6 @@ def verdict_sentence(result: Json, unit: str = "unit") -> str:
     if on_arms and not any("contrast" in gate and gate["status"] == result["outcome"] for gate in deciding):
         gate, verb = on_arms[0], {"pass": "Met", "fail": "Not met"}.get(result["outcome"], "Undecided")
         rule = gate_text(gate, [])
-        return f"{sentence}. {verb}: {rule[0].lower()}{rule[1:]} (observed {readable(gate.get('observed'))})."
+        return f"{sentence}. {verb}: {rule[0].lower()}{rule[1:]} (observed {observed_text(gate)})."
     contrast = primary_contrast(result)
-    return f"{sentence}. {contrast_sentence(contrast, unit)}" if contrast else f"{sentence}."
+    return f"{sentence}. {contrast_sentence(contrast, unit, deciding)}" if contrast else f"{sentence}."

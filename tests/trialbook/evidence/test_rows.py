@@ -111,3 +111,9 @@ def test_an_ambiguous_mark_can_be_named(compare):
 def test_seeds_beyond_a_float_s_precision_stay_apart(compare):
     rows = [{"arm": arm, "seed": 2**63 + seed, "score": score} for arm, seed, score in ROWS]
     assert compare("\n".join(map(json.dumps, rows)), name="rows.jsonl") == compare(CLEAN)
+
+
+def test_a_key_that_stands_twice_in_a_row_is_refused(compare):
+    output = compare('{"arm": "new", "seed": 1, "score": 1, "score": 2}\n', name="rows.jsonl", expect=1)
+    assert "line 1" in output
+    assert "'score' appears twice" in output

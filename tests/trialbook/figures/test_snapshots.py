@@ -221,6 +221,28 @@ def test_a_snapshot_that_disagrees_is_an_error_until_it_is_taken_again(study):
     assert lab.codes("error") == {"snapshot-stale"}
 
 
+def test_a_result_snapshot_from_a_version_with_other_standard_figures_still_opens(study):
+    lab, _, result = study
+    drawn = payload_of(figure_html(lab, f"{result}/arms"))
+    notebook = load_notebook(lab.root / "records")
+    write_snapshot(notebook, result, {"another": read_snapshot(notebook, result)["new-vs-old"]})
+    assert lab.findings("error") == lab.findings("warning") == []
+    assert payload_of(figure_html(lab, f"{result}/arms")) == drawn
+
+
+def test_times_with_and_without_a_zone_are_not_mixed(lab):
+    files = {
+        "mixed.csv": "at,v\n2027-01-02T09:00+09:00,1\n2027-01-02 08:00,2\n",
+        "zoned.csv": "at,v\n2027-01-02T09:00+09:00,1\n2027-01-02T01:00Z,2\n",
+        "plain.csv": "at,v\n2027-01-02,1\n2027-01-02 01:00,2\n",
+    }
+    run, _ = study_with(lab, files)
+    for name in files:
+        write_spec(lab, name[:-4], "line", {"record": run, "file": name}, {"x": "at", "y": "v"}, x={"scale": "time"})
+    assert "with and without a zone" in lab("snapshot", expect=1)
+    assert part_of(lab, "zoned")["columns"] == part_of(lab, "plain")["columns"]
+
+
 def test_a_withdrawn_result_blocks_nothing_and_its_wrong_snapshot_is_not_drawn(study):
     lab, run, result = study
     forge(lab, result, "arms", "series[0]", "y")
@@ -334,10 +356,10 @@ def test_own_vega_lite_keeps_the_provenance_and_the_arms_colours(study):
 
 def test_a_csv_download_cannot_run_as_a_formula(study):
     lab, run, _ = study
-    take(lab, run, "log.csv", {"x": "join('', ['=', note])", "y": "loss"}, "bar")
+    take(lab, run, "log.csv", {"x": "join('', ['=', note, '; @b'])", "y": "loss"}, "bar")
     _, page = open_page(lab)
     page.block("figure f")
-    assert page.take_files()["assets/figures/f.csv"].splitlines()[1] == "'=a,0.9"
+    assert page.take_files()["assets/figures/f.csv"].splitlines()[1] == "'=a;' @b,0.9"
 
 
 def test_a_paired_spec_colours_its_arms_as_the_results_own_figure_does(lab):

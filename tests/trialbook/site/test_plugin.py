@@ -45,7 +45,7 @@ def test_an_invalid_record_stops_the_build_and_leaves_the_last_site(lab):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"[gone](record:0badf00d)", "docs/page.md: a link leads nowhere"),
+        (b"[gone](record:0badf00d)", "docs/page.md: A link leads nowhere"),
         (b"{{ value RS-0badf00d outcome }}", "docs/page.md"),
         (b"$x^$ is wrong", "docs/page.md: cannot read the formula 'x^'"),
         ("café".encode("cp1252"), "page.md: not UTF-8 at byte 3"),
@@ -54,6 +54,50 @@ def test_an_invalid_record_stops_the_build_and_leaves_the_last_site(lab):
 def test_a_faulty_page_stops_the_build_with_its_name(lab, content, message):
     (lab.root / "docs" / "page.md").write_bytes(content)
     assert message in lab.build(expect=None)
+
+
+def test_check_finds_what_would_stop_the_build_in_the_pages_that_it_builds(lab):
+    _, _, result = lab.study()
+    (lab.root / "docs").rename(lab.root / "pages")
+    with (lab.root / "mkdocs.yml").open("a") as config:
+        config.write("docs_dir: pages\nexclude_docs: |\n  /drafts/\n")
+    good = f"{{{{ value {result} outcome }}}} [it](record:{result[-8:]})\n\n{{{{ figure {result}/arms }}}}\n\n"
+    write(lab, "pages/good.md", good + "`{{ value 0badf00d outcome }}`\n\n```\n[gone](record:0badf00d)\n```\n")
+    write(lab, "pages/drafts/later.md", "{{ value 0badf00d outcome }}")
+    assert "pages/explanations" in lab("explain", result)
+    assert lab.findings("error") == []
+    lab.build()
+    bad = {"field": f"{{{{ value {result} outcom }}}}", "figure": f"{{{{ figure {result}/legs }}}}"}
+    for name, text in (bad | {"link": "[gone](record:0badf00d)"}).items():
+        write(lab, f"pages/{name}.md", text)
+    assert sorted(error["file"] for error in lab.findings("error")) == [f"pages/{name}.md" for name in (*bad, "link")]
+
+
+@pytest.mark.parametrize(
+    ("front", "message"),
+    [
+        ("title: Depth: it pays", "its front matter is not YAML"),
+        ("summary: {{ value RS outcome }}", "double quotes"),
+        ("tags: [[a, b]]", "`tags` in its front matter must be text"),
+        ("date: 2027-04-03", "its name dates it 2027-03-04"),
+    ],
+)
+def test_front_matter_that_would_be_misread_is_refused(lab, front, message):
+    write(lab, "docs/log/2027-03-04.md", f"---\n{front}\n---\n\nWords.\n")
+    output = lab.build(expect=None)
+    assert "log/2027-03-04.md" in output
+    assert message in output
+
+
+def test_front_matter_stays_as_typed_and_a_first_line_with_a_colon_is_text(lab):
+    theory = lab.new("theory", "A claim")
+    write(lab, f"docs/explanations/{theory}.md", "Result: a clear gain.\n\nMore.\n")
+    write(lab, "docs/log/2027-03-04.md", "\n---\nTitle: 1.10\nTags: [no]\nDate: 2027-03-04\n---\nWords.\n")
+    lab.build()
+    assert "Result: a clear gain." in Page(lab.root / "site" / "records" / f"{theory}.html").text
+    text = Page(lab.root / "site/log/2027-03-04/index.html").text
+    assert "1.10 Words." in text
+    assert "no" in text.split()
 
 
 def test_pages_saved_on_windows_read_the_same(lab):

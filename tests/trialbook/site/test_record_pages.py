@@ -72,7 +72,7 @@ def test_a_result_opens_with_its_verdict_badges_and_marks(shown):
 def test_a_result_shows_gates_against_thresholds_and_budgets(shown):
     text = shown.page("result").text
     assert "reported only, never deciding Observed 2 Needed ≤ 9" in text
-    assert "Observed 2 Needed ≤ 1.235" in text.split("Post hoc reading")[1]
+    assert "Observed 2 Needed ≤ 1.23456789" in text.split("Post hoc reading")[1]
     assert text.split("Budget by arm")[1].split("Post hoc")[0].count(f"{MARKUP} 12") == 2
 
 

@@ -177,3 +177,19 @@ def test_freeze_says_how_many_units_are_needed(lab):
     experiment = lab.draft(design={"expected": {"effect": 4, "sd": 5}})
     assert "needs 12 seeds an arm; the protocol plans 8" in lab("status")
     assert "needs 12 seeds" in lab("freeze", experiment)
+
+
+def test_a_verdict_quotes_the_bounds_that_decided_it(lab):
+    gate = {"name": "better", "contrast": "new-vs-old", "statistic": "bootstrap-bound"}
+    experiment = lab.frozen("--seeds", "0-3", gates=[gate])
+    rows = "".join(f"new,{seed},{gain}\nold,{seed},0\n" for seed, gain in enumerate([1, 1, 2, 30]))
+    lab.run_rows(experiment, f"arm,seed,score\n{rows}")
+    assert "bootstrap bounds 1 to 22.75), so new is better" in lab("conclude", experiment)
+    assert lab.read("RS-*")["contrasts"][0]["tLower"] < 0
+
+
+def test_an_observed_value_is_not_rounded_onto_its_threshold(lab):
+    gate = {"name": "high", "metric": "score", "arm": "new", "statistic": "mean", "operator": ">=", "threshold": 5000}
+    experiment = lab.frozen("--seeds", "0-1", gates=[gate])
+    lab.run_rows(experiment, "arm,seed,score\nnew,0,5000\nnew,1,4999.5\nold,0,1\nold,1,2\n")
+    assert "is at least 5,000 (observed 4,999.75)" in lab("conclude", experiment)

@@ -15,7 +15,7 @@ from trialbook.figures.store import Figure
 from trialbook.records.notebook import Notebook
 from trialbook.records.protocol import protocol_of
 from trialbook.records.record import Json
-from trialbook.stats.wording import contrast_sentence, gate_text, level_text, readable
+from trialbook.stats.wording import contrast_sentence, gate_text, level_text, observed_text, readable
 
 _MOST_APART = 150  # more bars than this overlap a little, so that no seam shows
 
@@ -27,7 +27,7 @@ def draw_contrast(notebook: Notebook, figure: Figure, arms: dict[str, int]) -> D
     unit, metric = protocol["design"]["unit"], metric_of(protocol, contrast["metric"])
     gates = [gate for gate in result.data["gates"] if gate.get("contrast") == contrast["name"]]
     axis = metric_axis(metric, f"{metric['name']} of {contrast['candidate']} less {contrast['comparator']}")
-    drawing = Drawing(caption=contrast_sentence(contrast, unit), gates=[_gate(gate, contrast) for gate in gates])
+    drawing = Drawing(caption=contrast_sentence(contrast, unit, gates), gates=[_gate(gate, contrast) for gate in gates])
     if not contrast["n"]:
         return drawing
     estimates = _estimates(contrast, gates)
@@ -45,7 +45,7 @@ def draw_contrast(notebook: Notebook, figure: Figure, arms: dict[str, int]) -> D
 
 def _gate(gate: Json, contrast: Json) -> Json:
     role = "" if gate["role"] == "deciding" else f" ({gate['role']})"
-    text = f"{gate_text(gate, [contrast])}; observed {readable(gate.get('observed'))}."
+    text = f"{gate_text(gate, [contrast])}; observed {observed_text(gate)}."
     return {"status": gate["status"], "name": f"{gate['name']}{role}", "text": text}
 
 
