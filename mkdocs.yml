@@ -31,6 +31,7 @@ nav:
       - Leaderboard: play/leaderboard.md
   - Manual:
       - Keeping a notebook:
+          - manual/installing.md
           - manual/tutorial.md
           - manual/records.md
           - manual/running.md
@@ -40,16 +41,20 @@ nav:
           - manual/team.md
           - manual/reviewing.md
           - manual/python.md
+          - manual/alternatives.md
       - Evidence:
           - manual/checks.md
           - manual/statistics.md
           - manual/reference.md
+          - manual/formats.md
+          - manual/limits.md
       - Pages and figures:
           - manual/site.md
           - manual/writing.md
           - manual/quoting.md
           - manual/figures.md
           - manual/gallery.md
+          - manual/publishing.md
       - Playout:
           - manual/engine.md
           - manual/engine-api.md
