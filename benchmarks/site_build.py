@@ -68,7 +68,8 @@ def write_as_markdown(site, docs):
 def measure(folder, *command, **environment):
     """The processor seconds and peak megabytes of one command."""
     environment = os.environ | {"NO_MKDOCS_2_WARNING": "1"} | environment
-    shutil.rmtree(folder / "site", ignore_errors=True)
+    if "build" in command:
+        shutil.rmtree(folder / "site", ignore_errors=True)
     with tempfile.TemporaryFile() as log:
         process = subprocess.Popen(
             [BIN / command[0], *command[1:]], cwd=folder, env=environment, stdout=log, stderr=log

@@ -8,8 +8,9 @@ from html import escape
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from trialbook.cache import cached
 from trialbook.evidence.verdict import row_artifacts
-from trialbook.files import read_json
+from trialbook.files import read_json, sha256_of
 from trialbook.records.notebook import Notebook
 from trialbook.records.record import Json, Record
 
@@ -93,19 +94,25 @@ def weights_size(policy: Json) -> str:
     return "unknown" if size is None else f"{size / 1e6:.1f} MB" if size >= 1e5 else f"{size / 1e3:.1f} KB"
 
 
-def on_post_build(config: Any) -> None:
-    """A script file for each 256 seeds, since a page opened from disk cannot fetch."""
+def game_scripts() -> dict[str, str]:
+    """A script for each 256 seeds, since a page opened from disk cannot fetch."""
     shards: defaultdict[str, defaultdict[str, list[Json]]] = defaultdict(lambda: defaultdict(list))
     for match in matches:
         for game in map(json.loads, match.rows.read_bytes().splitlines()):
             entry = {key: game[key] for key in ("arm", "score", "columns")}
             shards[game["seed"][:-2]][game["seed"]].append(entry | {"run": match.run.id})
+    return {name: f"Drop7.receive({json.dumps(games, separators=(',', ':'))});\n" for name, games in shards.items()}
+
+
+def on_post_build(config: Any) -> None:
+    sources = [[match.run.id, match.analysis["rowsSha256"]] for match in matches]
+    scripts = cached("drop7-games", [sha256_of(Path(__file__)), sources], game_scripts)
     folder = Path(config.site_dir, "play", "games")
     folder.mkdir(parents=True, exist_ok=True)
-    for name, games in shards.items():
-        (folder / f"{name}.js").write_text(f"Drop7.receive({json.dumps(games, separators=(',', ':'))});\n")
+    for name, script in scripts.items():
+        (folder / f"{name}.js").write_text(script)
     index = {
-        "shards": sorted(shards),
+        "shards": sorted(scripts),
         "records": sorted({record.id for match in matches for record in (match.run, match.result)}),
         "arms": sorted({arm for match in matches for arm in match.analysis["arms"]}),
     }

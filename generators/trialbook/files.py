@@ -7,6 +7,7 @@ import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
@@ -104,8 +105,8 @@ def _finite(text: str) -> float:
 def _limit_depth(value: Any) -> None:
     level = [value] if isinstance(value, dict | list) else []
     for _ in range(MAX_JSON_DEPTH):
-        members = (item for node in level for item in (node.values() if isinstance(node, dict) else node))
-        level = [item for item in members if isinstance(item, dict | list)]
+        members = chain.from_iterable(node.values() if type(node) is dict else node for node in level)
+        level = [item for item in members if type(item) in (dict, list)]
         if not level:
             return
     raise ValueError(TOO_DEEP)

@@ -219,8 +219,10 @@ class TrialbookPlugin(BasePlugin[Options]):
         assert self._destination
         staging.put_in_place(self._destination)
         config.site_dir = str(self._destination)
+        if not self._serving:
+            log.info(f"The site is in place: {self._destination / 'index.html'}")
 
-    on_post_build = CombinedEvent(_write_records, _publish)  # type: ignore[assignment]
+    on_post_build = CombinedEvent(_write_records, _publish)
 
     def on_build_error(self, *, error: Exception) -> None:
         if self._destination:

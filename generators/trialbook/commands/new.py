@@ -38,7 +38,7 @@ def init(folder: Path, name: str | None, github_pages: bool) -> None:
     advice = make_notebook(folder, name or folder.resolve().name)
     for line in advice + (add_workflow(folder) if github_pages else []):
         click.echo(line)
-    click.echo(f"The notebook is ready in {folder}. `mkdocs build` there makes site/index.html.")
+    click.echo(f"The notebook is ready. In {folder.resolve()}, `mkdocs build` makes site/index.html.")
 
 
 @click.group()

@@ -2,9 +2,10 @@
 
 from contextlib import suppress
 
+from trialbook.cache import cached
 from trialbook.figures.charts.look import assign_slots
 from trialbook.figures.charts.series import names_in
-from trialbook.figures.store import BadFile, load_figures, spec_names
+from trialbook.figures.store import BadFile, fingerprint, load_figures, spec_names
 from trialbook.records.notebook import Notebook
 
 
@@ -20,5 +21,14 @@ def arm_slots(notebook: Notebook) -> dict[str, int]:
     arms = {name for group in groups for name in group}
     for name in spec_names(notebook):
         with suppress(BadFile):  # `check` reports it
-            groups.append([arm for arm in names_in(load_figures(notebook, name)[0]) if arm in arms])
+            groups.append([arm for arm in series_names(notebook, name, fingerprint(notebook, name)) if arm in arms])
     return assign_slots(groups)
+
+
+def series_names(notebook: Notebook, owner: str, its_fingerprint: str) -> list[str]:
+    """Cached, because finding them means reading the whole snapshot."""
+
+    def read() -> list[str]:
+        return [name for figure in load_figures(notebook, owner) for name in names_in(figure)]
+
+    return cached("series-names", its_fingerprint, read)

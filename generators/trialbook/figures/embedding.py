@@ -5,7 +5,7 @@ An unchanged figure comes from the cache, and then neither Altair, vl-convert no
 
 import json
 import re
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
@@ -15,10 +15,9 @@ from markupsafe import Markup, escape
 from trialbook.cache import cached
 from trialbook.errors import UserError
 from trialbook.figures.charts.look import theme_css
-from trialbook.figures.charts.series import names_in
 from trialbook.figures.charts.vega import library_versions, template, vega_script
 from trialbook.figures.checks import CONTRADICTIONS, check_owner
-from trialbook.figures.colours import arm_slots
+from trialbook.figures.colours import arm_slots, series_names
 from trialbook.figures.prose import REFERENCE, References, html_of
 from trialbook.figures.references import chosen, figure_named, parse, quote
 from trialbook.figures.rendering import ASSETS, render_figure
@@ -44,6 +43,8 @@ class Figures:
         self.templates: set[str] = set()
         self.has_charts = self.has_references = False
         self._current = PageFigures(self, "", "")
+        self._fingerprint = cache(partial(fingerprint, notebook))
+        self._findings_of = cache(partial(check_owner, notebook))
 
     def page(self, url: str, file: str) -> "PageFigures":
         """Open a page. From now on `extension` expands references for it."""
@@ -59,10 +60,11 @@ class Figures:
         if not self._draws:
             return self._withheld(owner) or [_undrawn(figure.name) for figure in load_figures(notebook, owner)]
         names = [summary["arm"] for record in records_under(notebook, owner) for summary in record.data.get("arms", [])]
+        key = self._fingerprint(owner)
         if not notebook.get(owner, "result"):  # a result's names are known without reading its snapshot
             if withheld := self._withheld(owner):
                 return withheld
-            names += [name for figure in load_figures(notebook, owner) for name in names_in(figure)]
+            names += series_names(notebook, owner, key)
         arms = {name: self._slots[name] for name in names if name in self._slots}
 
         def draw() -> list[Json]:
@@ -73,11 +75,11 @@ class Figures:
                 for number, figure in enumerate(load_figures(notebook, owner), 1)
             ]
 
-        return cached("figures", [fingerprint(notebook, owner), arms, library_versions()], draw)
+        return cached("figures", [key, arms, library_versions()], draw)
 
     def _withheld(self, owner: str) -> list[Json]:
         """A snapshot that is wrong is never drawn, even where a retraction lets the site build."""
-        if not any(finding.code in CONTRADICTIONS for finding in check_owner(self.notebook, owner)):
+        if not any(finding.code in CONTRADICTIONS for finding in self._findings_of(owner)):
             return []
         records = [record.id for record in records_under(self.notebook, owner)]
         return [_undrawn(None) | {"html": render("withheld.html", owner=owner), "records": records}]

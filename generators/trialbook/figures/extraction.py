@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,7 @@ _THINNED = {
     "pairs": (thinning.quantiles, 600, []),
 }
 _NO_VALUE = {"", "nan", "na", "n/a", "null", "none", "inf", "-inf", "infinity", "-infinity"}
+_ZONE = re.compile(r"[T ][\d:.,]+ ?[Z+-]")
 _BANDS = {"range": (0, 1), "quartiles": (0.25, 0.75)}
 
 
@@ -99,9 +101,9 @@ def _milliseconds(values: pd.Series) -> np.ndarray:
     times = pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce")
     if (stray := _first_stray(values[times.isna().to_numpy()])) is not None:
         raise UserError(f"{values.name!r} holds {brief(stray)}, expected an ISO 8601 time such as 2027-01-31T09:30Z.")
-    zoned = texts[times.notna()].str.contains(r"[T ][\d:.,]+ ?[Z+-]")
-    if zoned.any() and not zoned.all():
-        examples = f"{brief(texts[zoned.idxmax()])} and {brief(texts[zoned.idxmin()])}"
+    by_zoning = {_ZONE.search(text) is None: text for text in texts[times.notna()]}
+    if len(by_zoning) > 1:
+        examples = " and ".join(map(brief, by_zoning.values()))
         raise UserError(f"{values.name!r} has times with and without a zone, such as {examples}. Give each one.")
     return ((times - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(milliseconds=1)).to_numpy(dtype=float)
 

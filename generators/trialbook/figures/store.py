@@ -189,12 +189,13 @@ def record_state(notebook: Notebook, record: Record) -> list:
     return [record.stored, runs, versions, set_aside(notebook, record), is_unfinished(notebook, record)]
 
 
-def fingerprint(notebook: Notebook, owner: str) -> list:
+def fingerprint(notebook: Notebook, owner: str) -> str:
     """Changes whenever the owner's figures, or the code that checks and draws them, could."""
     paths = [snapshot_path(notebook, owner), *([] if owner in notebook.records else [spec_path(notebook, owner)])]
     contents = [sha256_of(path) if path.is_file() and notebook.holds(path) else None for path in paths]
     code = source_hash("figures", "evidence", "stats", "tables.py")
-    return [code, owner, contents, [record_state(notebook, record) for record in records_under(notebook, owner)]]
+    states = [record_state(notebook, record) for record in records_under(notebook, owner)]
+    return digest([code, owner, contents, states])
 
 
 def files_of(notebook: Notebook, record_ids: set[str]) -> list[Path]:
