@@ -124,4 +124,17 @@ longer)
         longer:champion-d1s7={out}/train/champion.d7c "first:champion-d1s7=$first_run/champion.d7c"
     trialbook conclude after-four-times --limitation "It is one training run, carried on."
     ;;
+register-plans)
+    theory "A third ply for more columns, over more scenarios, chooses better than the first champion's" \
+        --title "The third ply was too narrow" \
+        --mechanism "What a third ply changes is estimated from 7 scenarios, whose luck is as large as the gaps that it must settle. And it never sees a column that two plies put third." \
+        --falsified-if "Against a far larger search, the wider plan loses no fewer points a move."
+    preregister "Plans for the third ply" plans.json the-third-ply-was
+    ;;
+plans)
+    trialbook run plans-for-the-third -- python studies/champion/regret.py
+    trialbook conclude plans-for-the-third \
+        --limitation "It judges choices by a larger search of the same network, and plays no game with them." \
+        --limitation "It used the first network. Times were taken with the other core busy."
+    ;;
 esac

@@ -7,7 +7,7 @@ scenarios. Where that leaves a close call, it adds what a third ply changes over
 
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,33 +24,48 @@ SHIPPED = Path(__file__).with_name("champion.d7c")
 _FEW, _MANY = 7, 49  # scenarios
 _DEPTH = 3
 
-# How many columns are searched further, and how many points below the best they may be. A move is worth about 3,400.
-_WORTH_TWO_PLIES: dict[str, Any] = {"width": 4, "margin": 12_000}
-_WORTH_THREE_PLIES: dict[str, Any] = {"width": 2, "margin": 1_500}
-_REPLIES: dict[str, Any] = {"width": 2, "margin": 4_000}
+
+class Shortlist(NamedTuple):
+    """How many columns are searched further, and how many points below the best they may be."""
+
+    width: int
+    margin: float  # a move is worth about 3,400
+
+
+class Plan(NamedTuple):
+    """Where the search spends its time."""
+
+    two_plies: Shortlist = Shortlist(4, 12_000)  # by one ply's values
+    three_plies: Shortlist = Shortlist(2, 1_500)  # by two plies' values
+    replies: Shortlist = Shortlist(2, 4_000)  # at the second of three plies
+    scenarios: int = _FEW  # at the first of three plies
+
+
+_PLAN = Plan()
 
 
 def _search(network: Network, *strata: int, cuts: tuple[Cut | None, ...] = (), crossed: bool = True) -> Search:
     return Search(len(strata), strata, network, cuts=cuts, every_disc=True, crossed=crossed, game_over=0)
 
 
-def quick_search(network: Network) -> Search:
-    cut = Cut(_search(network, _MANY), settles=True, **_WORTH_TWO_PLIES)
+def quick_search(network: Network, plan: Plan = _PLAN) -> Search:
+    cut = Cut(_search(network, _MANY), *plan.two_plies, settles=True)
     return _search(network, _MANY, _FEW, cuts=(cut,))
 
 
 class Champion(Policy):
     in_step = 16
 
-    def __init__(self, network: Network) -> None:
-        self.network, self.quick = network, quick_search(network)
+    def __init__(self, network: Network, plan: Plan = _PLAN) -> None:
+        self.network, self.plan, self.quick = network, plan, quick_search(network, plan)
 
     def decide(self, games: Games) -> Decisions:
         values, work = self.column_values(games.positions)
         return Decisions(choose(games.positions, values), work)
 
     def describe(self) -> dict[str, Any]:
-        third_ply = {"strata": _FEW, "columns": _WORTH_THREE_PLIES, "replies": _REPLIES}
+        plan = self.plan
+        third_ply = {"strata": plan.scenarios, "columns": plan.three_plies._asdict(), "replies": plan.replies._asdict()}
         return {"policy": "champion", **self.quick.describe(), "depth": _DEPTH, "thirdPly": third_ply}
 
     def column_values(self, positions: Positions) -> tuple[np.ndarray, np.ndarray]:
@@ -60,20 +75,19 @@ class Champion(Policy):
         values = self._contenders(values).apply(roots, _DEPTH)[0]
 
         close = np.flatnonzero(np.isfinite(values).sum(axis=1) > 1)
-        first = self._contenders(values[close])
-        replies = Cut(_search(self.network, _FEW), **_REPLIES)
-        deep, deep_work = _search(self.network, _FEW, _FEW, _FEW, cuts=(first, replies)).column_values(roots[close])
+        network, scenarios, first = self.network, self.plan.scenarios, self._contenders(values[close])
+        replies = Cut(_search(network, _FEW), *self.plan.replies)
+        deep, deep_work = _search(network, scenarios, _FEW, _FEW, cuts=(first, replies)).column_values(roots[close])
         # With the same seed depth both meet the same scenarios, so their luck cancels.
-        shallow, shallow_work = _search(self.network, _FEW, _FEW, cuts=(first,)).column_values(roots[close], _DEPTH)
+        shallow, shallow_work = _search(network, scenarios, _FEW, cuts=(first,)).column_values(roots[close], _DEPTH)
         values[close] += np.subtract(deep, shallow, out=np.zeros_like(deep), where=np.isfinite(deep))
         work[close] += deep_work + shallow_work
         return np.where(positions.mirrored[:, None], values[:, ::-1], values), work
 
-    @staticmethod
-    def _contenders(values: np.ndarray) -> Cut:
+    def _contenders(self, values: np.ndarray) -> Cut:
         """A cut of the canonical roots that have these values."""
         scores = np.maximum(values, -1e9)  # a prior must score every legal column
-        return Cut(lambda roots, depth: scores, **_WORTH_THREE_PLIES)
+        return Cut(lambda roots, depth: scores, *self.plan.three_plies)
 
 
 def named_policy(search: str | None, weights: str | None) -> Policy:

@@ -31,16 +31,15 @@ def test_the_shipped_weights_are_those_of_a_recorded_training_run():
     assert hashlib.sha256(player.SHIPPED.read_bytes()).hexdigest() in recorded
 
 
-def test_uncut_it_is_two_wide_plies_and_what_a_third_narrow_one_changes(monkeypatch):
-    for cut in ("_WORTH_TWO_PLIES", "_WORTH_THREE_PLIES", "_REPLIES"):
-        monkeypatch.setattr(player, cut, {"width": 7, "margin": 1e6})
+def test_uncut_it_is_two_wide_plies_and_what_a_third_narrow_one_changes():
+    uncut = player.Plan(*[player.Shortlist(7, 1e6)] * 3, scenarios=7)
     network, positions = Network.read(player.SHIPPED), random_positions(range(3))[9]
     wide, deep, shallow = (
         whole_search(network, *strata).column_values(positions, seed_depth=3)[0]
         for strata in ((49, 7), (7, 7, 7), (7, 7))
     )
     assert positions.legal.all() and positions.mirrored.any() and np.ptp(deep - shallow) > 100
-    assert player.Champion(network).column_values(positions)[0] == pytest.approx(wide + deep - shallow)
+    assert player.Champion(network, uncut).column_values(positions)[0] == pytest.approx(wide + deep - shallow)
 
 
 def test_it_keeps_one_or_two_legal_columns_whatever_the_orientation_or_batch(champion):
