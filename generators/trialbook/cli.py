@@ -1,5 +1,7 @@
 """The `trialbook` command."""
 
+import sys
+from io import TextIOWrapper
 from typing import Any
 
 import click
@@ -12,6 +14,11 @@ class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         """In the order of the work, not of the alphabet."""
         return list(self.commands)
+
+    def main(self, *args: Any, **options: Any) -> Any:
+        if isinstance(sys.stdout, TextIOWrapper):  # on Windows a pipe has a code page, which lacks most letters
+            sys.stdout.reconfigure(errors="backslashreplace")
+        return super().main(*args, **options)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -105,12 +105,17 @@ class TrialbookPlugin(BasePlugin[Options]):
         for path in sorted((layout.PACKAGE / "assets").iterdir()):
             if f"{layout.ASSETS}/{path.name}" not in files.src_uris:
                 files.append(File.generated(config, f"{layout.ASSETS}/{path.name}", abs_src_path=str(path)))
-        for file in [file for file in files if self.config.search and "javascripts/lunr/" in file.src_uri]:
-            files.remove(file)  # a megabyte of Material's search
+        for file in [file for file in files if self._is_unused(file)]:
+            files.remove(file)
         self._explains: dict[str, str] = {}
         with self._reporting():
             self._explains = self.site.match_explanations(sorted(sources)) if self.site else {}
         self._place(files.documentation_pages(), config)
+
+    def _is_unused(self, file: File) -> bool:
+        """A megabyte of Material's search, or the theme's sitemap template, which is copied where it is not used."""
+        is_template = file.src_uri == "sitemap.xml" and "{%" in file.content_string
+        return is_template or (self.config.search and "javascripts/lunr/" in file.src_uri)
 
     def _place(self, pages: Any, config: MkDocsConfig) -> None:
         # A link to a folder does not open its index.html from disk. Naming the file changes no address.

@@ -15,11 +15,6 @@ _NEVER_ROWS = ("analysis.json", "progress.jsonl")
 _TASK_FOLDER = re.compile(r"tasks/(?:arm=(?P<arm>[^/]+)/)?(?:seed=(?P<seed>\d+)/)?")
 
 
-def rows_glob(protocol: Json) -> str | None:
-    """The protocol's `rows.file` as a plain glob."""
-    return re.sub(r"(\{arm\}|\{seed\})+", "*", protocol["rows"]["file"]) if "file" in protocol["rows"] else None
-
-
 def find_rows(protocol: Json, out: Path) -> dict[str, Labels]:
     """The files of rows by their path in `out`, each with the arm or seed that its path gives."""
     paths = (path.relative_to(out).as_posix() for path in sorted(out.rglob("*")) if path.is_file())

@@ -1,4 +1,4 @@
-"""An export is a notebook of its own, checked and built afresh, so nothing from outside it can reach its site."""
+"""An export is a notebook of its own. A part is checked and built alone, so nothing else can reach its site."""
 
 import os
 import shutil
@@ -26,7 +26,7 @@ _READ_ME = """\
 Open site/index.html to read this notebook. It needs no server and no network.
 
 To check it for yourself, install Trialbook and run `trialbook check` in this folder. That recomputes every result from
-the rows in records/artifacts. `mkdocs build` makes the site again.
+the rows in records/artifacts. `mkdocs build` makes a site from them.
 """
 
 
@@ -50,7 +50,9 @@ def export_notebook(notebook: Notebook, chosen: list[Record], out: Path, *, anon
         make_notebook(root, "Anonymous notebook" if anonymous else settings.get("site_name", notebook.root.name))
         write_text(root / "README.txt", _READ_ME)
         remaining = list(_remaining_names(root, anonymiser)) if anonymiser else []
-        _build_site(root)
+        # The whole notebook keeps its own navigation, theme and hooks.
+        is_own_site = not (chosen or anonymous) and notebook.settings and notebook.folder.name == "records"
+        _build_site(notebook.root if is_own_site else root, root / "site")
         _zip(root, out)
     yield f"Wrote {out} with {counted(len(selected), 'record')}."
     yield from remaining
@@ -84,8 +86,8 @@ def _remaining_names(root: Path, anonymiser: Anonymiser) -> Iterator[str]:
             yield f"Not anonymous: {name} still holds {found!r}, in a part that cannot be changed."
 
 
-def _build_site(root: Path) -> None:
-    command = [sys.executable, "-m", "mkdocs", "build", "--quiet"]
+def _build_site(root: Path, site: Path) -> None:
+    command = [sys.executable, "-m", "mkdocs", "build", "--quiet", "--site-dir", str(site)]
     environment = os.environ | {"NO_MKDOCS_2_WARNING": "1", "PYTHONIOENCODING": "utf-8"}
     built = subprocess.run(command, cwd=root, env=environment, capture_output=True, encoding="utf-8")
     if built.returncode:

@@ -21,9 +21,8 @@ _OTHER_TARGET = re.compile(r"""(?:\b(?:src|href)=["']|^ {0,3}\[[^\]]+\]:\s*)([^"
 
 
 def all_pages(notebook: Notebook) -> dict[str, bytes]:
-    """Every file of the docs folder, by its path there."""
-    names = (path.relative_to(notebook.docs).as_posix() for path in notebook.docs.rglob("*") if path.is_file())
-    return {name: path.read_bytes() for name in names if (path := _file_in(notebook.docs, name))}
+    """Every published file of the docs folder, by its path there."""
+    return {name: path.read_bytes() for name in notebook.published_files() if (path := _file_in(notebook.docs, name))}
 
 
 def chosen_pages(notebook: Notebook, copy: Notebook) -> dict[str, bytes]:

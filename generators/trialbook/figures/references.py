@@ -29,7 +29,8 @@ class Reference:
 
 
 def parse(text: str) -> Reference:
-    match = _REFERENCE.fullmatch(" ".join(line.strip() for line in text.strip().splitlines()))
+    lines = text.replace("\N{NO-BREAK SPACE}", " ").strip().splitlines()
+    match = _REFERENCE.fullmatch(" ".join(line.strip() for line in lines))
     if match is None:
         raise UserError("Expected `figure NAME`, `table RESULT...` or `value RECORD PATH`.")
     if match[1] == "figure" and match[3]:

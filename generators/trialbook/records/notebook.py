@@ -42,6 +42,15 @@ class Notebook:
     def docs(self) -> Path:
         return self.root / self.settings.get("docs_dir", "docs")
 
+    def published_files(self) -> list[str]:
+        """Paths in the docs folder, less those that MkDocs leaves out of a site."""
+        from pathspec import GitIgnoreSpec
+
+        stated = (line for key in ("exclude_docs", "draft_docs") for line in self.settings.get(key, "").splitlines())
+        left_out = GitIgnoreSpec.from_lines([".*", "/templates/", *stated])
+        names = (path.relative_to(self.docs).as_posix() for path in self.docs.rglob("*") if path.is_file())
+        return [name for name in sorted(names) if not left_out.match_file(name)]
+
     def add(self, record: Record) -> None:
         """Add a record, or replace the one with its id."""
         for link in self._links.get(record.id, []):

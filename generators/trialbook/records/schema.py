@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import jsonschema_rs
 
 from trialbook.records.kinds import KINDS
-from trialbook.records.record import Json, Record
+from trialbook.records.record import Json
 
 if TYPE_CHECKING:
     from jsonschema import Draft202012Validator, ValidationError
@@ -31,10 +31,6 @@ def schema_for(format_name: str) -> Json:
         upstream = _read("upstream.json")
         return {"$schema": upstream["$schema"], "title": format_name, **upstream["$defs"][format_name]}
     return _inline(_read(f"{_OWN_FORMATS[format_name]}.json"))
-
-
-def schema_of(record: Record) -> Json:
-    return schema_for(record.stored["format"])
 
 
 def protocol_schema() -> Json:

@@ -1,10 +1,8 @@
 """The references in written pages, resolved as the build resolves them, but with nothing drawn."""
 
 import re
-from collections.abc import Iterator
 
 from markdown import Markdown
-from pathspec import GitIgnoreSpec
 
 from trialbook.errors import UserError
 from trialbook.figures.embedding import Figures
@@ -14,7 +12,6 @@ from trialbook.site import defaults
 from trialbook.site.front_matter import FRONT_MATTER
 from trialbook.site.inline import with_record_links
 
-_UNBUILT = (".*", "/templates/")  # what MkDocs always leaves out
 _MAY_REFER = re.compile(r"\{\{|record:|[-0-9a-f]{9}[)#\"]")
 
 
@@ -22,7 +19,7 @@ def check_pages(notebook: Notebook) -> list[Finding]:
     figures, findings = Figures(notebook, draws=False), []
     options = defaults.NEEDED_EXTENSIONS | defaults.EXTENSIONS | {"pymdownx.highlight": {"use_pygments": False}}
     markdown = Markdown(extensions=["tables", *options, figures.extension], extension_configs=options)
-    for source in _built_pages(notebook):
+    for source in (name for name in notebook.published_files() if name.endswith(".md")):
         file = f"{notebook.docs.name}/{source}"
         try:
             text = (notebook.docs / source).read_text(encoding="utf-8-sig")
@@ -35,10 +32,3 @@ def check_pages(notebook: Notebook) -> list[Finding]:
         except UserError as error:
             findings.append(Finding("error", "reference-unresolved", None, file, "", error.message, "Correct it."))
     return findings + figures.findings
-
-
-def _built_pages(notebook: Notebook) -> Iterator[str]:
-    stated = (line for key in ("exclude_docs", "draft_docs") for line in notebook.settings.get(key, "").splitlines())
-    unbuilt = GitIgnoreSpec.from_lines([*_UNBUILT, *stated])
-    sources = (path.relative_to(notebook.docs).as_posix() for path in notebook.docs.rglob("*.md") if path.is_file())
-    return (source for source in sorted(sources) if not unbuilt.match_file(source))

@@ -130,3 +130,8 @@ def test_init_keeps_what_is_there(tmp_path):
         assert "add `trialbook` to its plugins" in trialbook(tmp_path, "init", ".")
     assert (tmp_path / ".gitignore").read_text() == "*.pt\n/runs/\n/site/\n"
     assert (tmp_path / "mkdocs.yml").read_text() == "site_name: Mine\n"
+
+
+def test_a_title_in_any_script_prints_through_a_narrow_code_page(lab):
+    lab.draft(title="深さ")
+    assert "\\u6df1" in lab.shell("trialbook", "status", PYTHONIOENCODING="cp1252")

@@ -34,6 +34,7 @@ def test_a_second_build_elsewhere_on_another_day_is_byte_identical_and_loads_no_
 def test_an_invalid_record_stops_the_build_and_leaves_the_last_site(lab):
     lab.build()
     assert broken_links(lab.root / "site") == []
+    assert not (lab.root / "site" / "sitemap.xml").exists()
     theory = lab.new("theory", "A claim")
     with lab.editing(theory) as record:
         record["mechanizm"] = "Misspelt"

@@ -90,3 +90,14 @@ def test_a_contradiction_is_not_exported(lab, tmp_path):
         record["protocol"]["hypothesis"] = "Something else."
     assert "protocol-edited" in lab("export", "--out", tmp_path / "out.zip", expect=1)
     assert not (tmp_path / "out.zip").exists()
+
+
+def test_the_whole_notebook_keeps_its_own_site_and_its_drafts_stay_behind(lab):
+    (lab.root / "hook.py").write_text("def on_page_markdown(markdown, **_):\n    return markdown + 'From the hook'\n")
+    (lab.root / "docs" / "unready.md").write_text("Not for anyone yet")
+    with (lab.root / "mkdocs.yml").open("a") as config:
+        config.write("hooks: [hook.py]\ndraft_docs: unready.md\n")
+    lab("export", "--out", "all.zip")
+    with zipfile.ZipFile(lab.root / "all.zip") as archive:
+        assert b"From the hook" in archive.read("notebook/site/index.html")
+        assert not any("unready" in name for name in archive.namelist())
