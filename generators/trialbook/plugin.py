@@ -233,7 +233,7 @@ class TrialbookPlugin(BasePlugin[Options]):
         if self._destination:
             staging.staging_folder(self._destination)
         if isinstance(error, OSError):  # MkDocs would end in a traceback
-            raise Abort(f"{error.filename or self._destination}: {error.strerror or error}")
+            raise Abort(f"{error.filename2 or error.filename or self._destination}: {error.strerror or error}")
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:

@@ -53,14 +53,22 @@ class Notebook:
 
     def add(self, record: Record) -> None:
         """Add a record, or replace the one with its id."""
-        for link in self._links.get(record.id, []):
-            self._backlinks[link.target].remove(link)
+        self._unlink(record)
         record.title = title_of(record, self.records)
         self.records[record.id] = record
         self._by_short_id[record.short_id].add(record.id)
         self._links[record.id] = links_of(record)
         for link in self._links[record.id]:
             self._backlinks[link.target].append(link)
+
+    def remove(self, record: Record) -> None:
+        self._unlink(record)
+        self._by_short_id[record.short_id].remove(record.id)
+        del self.records[record.id]
+
+    def _unlink(self, record: Record) -> None:
+        for link in self._links.pop(record.id, []):
+            self._backlinks[link.target].remove(link)
 
     def get(self, record_id: str | None, kind: str) -> Record | None:
         record = self.records.get(record_id or "")

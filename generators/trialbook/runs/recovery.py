@@ -3,6 +3,7 @@
 import socket
 
 from trialbook.errors import UserError
+from trialbook.records.kinds import KINDS, parse_time
 from trialbook.records.loading import load_record
 from trialbook.records.notebook import Notebook
 from trialbook.records.protocol import protocol_of
@@ -21,7 +22,21 @@ def settle_dead_runs(notebook: Notebook) -> list[Record]:
                 settled.append(notebook.records[run.id])
         except UserError as error:  # one damaged run must not block every command
             say(f"{run.id} may have stopped, and its record could not be updated. {error.message}")
+    _undo_false_starts(notebook)
     return settled
+
+
+def _undo_false_starts(notebook: Notebook) -> None:
+    """A kill between writing a run's leases and its record leaves leases that no command was ever given."""
+    leases = [lease for lease in notebook.of_kind("lease") if "run" in lease.data and not lease.upstream]
+    opened = {lease.data["run"] for lease in leases if "openedAt" in lease.data}
+    for lease in leases:
+        run_id = lease.data["run"]
+        if run_id not in opened and run_id not in notebook.records and notebook.work_folder(run_id).is_dir():
+            with notebook_lock(notebook):  # a live command holds it until the record is written
+                if not (notebook.folder / KINDS["run"].folder / f"{run_id}.json").exists():
+                    lease.path.unlink(missing_ok=True)
+                    notebook.remove(lease)
 
 
 def settle_if_dead(notebook: Notebook, run: Record, patience: float = 0, *, any_host: bool = False) -> bool:
@@ -50,7 +65,6 @@ def settle_if_dead(notebook: Notebook, run: Record, patience: float = 0, *, any_
 
 
 def _close(notebook: Notebook, run: Record, folder: WorkFolder, here: bool) -> bool:
-    from trialbook.records.kinds import parse_time
     from trialbook.runs.ending import record_ending
     from trialbook.runs.heartbeat import Heartbeat
     from trialbook.runs.leases import seeds_of

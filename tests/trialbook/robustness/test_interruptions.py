@@ -113,6 +113,19 @@ def test_nothing_is_lost_and_the_command_can_be_repeated(started, tmp_path, line
             assert lab.findings("error") == lab.findings("warning") == []
 
 
+def test_a_run_killed_before_it_is_on_record_leaves_no_lease_behind(started, tmp_path):
+    leases, strays = started[0].ids("lease"), 0
+    for step in count():
+        lab = Lab(shutil.copytree(started[0].root, tmp_path / str(step) / "lab"))
+        stopped_at(step, "kill", lab, main, ["run", "edited", "--", "true"])
+        if lab.ids("run") != started[0].ids("run"):
+            break
+        strays += lab.ids("lease") != leases
+        lab("status")
+        assert lab.ids("lease") == leases
+    assert strays
+
+
 @pytest.mark.parametrize("fault", ["kill", "full disk"])
 def test_an_export_is_whole_or_absent(lab, fault):
     with zipfile.ZipFile(lab.root / "out.zip", "w") as archive:
