@@ -3,7 +3,6 @@
 # `run.sh register-NAME`, commit, then `run.sh NAME`.
 set -euo pipefail
 export TRIALBOOK_AUTHOR=Claude TRIALBOOK_AUTHOR_KIND=model
-first_run=runs/champion-1697 # not kept in git: playout drop7 train-champion --steps 1697 --out runs/champion-1697
 
 # Freezes protocol $2 of this folder under title $1, as a test of the theory whose id holds $3.
 preregister() {
@@ -27,6 +26,24 @@ ablate() {
     trialbook run "$1" --stage play -- playout drop7 play --threads 1 --out {out}/play \
         "$2:champion-d1s7={out}/$2/champion.d7c" "$3:champion-d1s7={out}/$3/champion.d7c"
     trialbook conclude "$1" --limitation "Each arm was trained once, and for half a minute. A long run may rank them otherwise."
+}
+
+# Checkpoints are not kept in git. `playout drop7 train-champion --steps N --out runs/champion-N` makes one again.
+register_checkpoint() {
+    dataset=$(trialbook new dataset "runs/champion-$1/checkpoint.npz" --role training --run "$2" \
+        --title "The champion's checkpoint at step $1" --approach champion --tag drop7 \
+        --description "Where a training run stopped. playout drop7 train-champion --steps $1 makes it again." |
+        grep -o 'DS-[a-z0-9-]*' | head -1)
+}
+
+# In experiment $1, trains arm $2 on from step $3, to make arm $4 at step $5, then plays both at one ply.
+carry_on() {
+    trialbook run "$1" --stage train -- sh -ec "
+        mkdir -p {out}/train && cp runs/champion-$3/checkpoint.npz runs/champion-$3/*.jsonl {out}/train
+        playout drop7 train-champion --steps $5 --out {out}/train"
+    trialbook run "$1" --stage play -- playout drop7 play --threads 1 --out {out}/play \
+        "$4:champion-d1s7={out}/train/champion.d7c" "$2:champion-d1s7=runs/champion-$3/champion.d7c"
+    trialbook conclude "$1" --limitation "It is one training run, carried on."
 }
 
 case $1 in
@@ -63,7 +80,7 @@ register-ideas)
 messages)
     ablate with-and-without messages no-messages --no-messages
     ;;
-luck) # not run yet
+luck)
     ablate averaged-targets-against averaged plain --keep-luck
     ;;
 scenarios)
@@ -111,19 +128,15 @@ register-longer)
         --title "Four times the games teach more" \
         --mechanism "Most of its 33,000 rows describe rare cells, which a short run meets too seldom to learn." \
         --falsified-if "After four times the steps it scores no more at one ply."
-    dataset=$(trialbook new dataset "$first_run/checkpoint.npz" --role training --run 55e54fb0 \
-        --title "The champion's checkpoint at step 1,697" --approach champion --tag drop7 \
-        --description "Where the first training stopped. playout drop7 train-champion --steps 1697 makes it again." | grep -o 'DS-[a-z0-9-]*' | head -1)
+    register_checkpoint 1697 55e54fb0
     preregister "The network after four times the training" longer.json four-times-the-games
     ;;
-longer)
-    trialbook run after-four-times --stage train -- sh -ec "
-        mkdir -p {out}/train && cp $first_run/checkpoint.npz $first_run/*.jsonl {out}/train
-        playout drop7 train-champion --steps 7000 --out {out}/train"
-    trialbook run after-four-times --stage play -- playout drop7 play --threads 1 --out {out}/play \
-        longer:champion-d1s7={out}/train/champion.d7c "first:champion-d1s7=$first_run/champion.d7c"
-    trialbook conclude after-four-times --limitation "It is one training run, carried on."
+longer) carry_on after-four-times first 1697 longer 7000 ;;
+register-longest)
+    register_checkpoint 7000 993376af
+    preregister "The network after seven times the training" longest.json four-times-the-games --follows b99cf517
     ;;
+longest) carry_on after-seven-times longer 7000 longest 11500 ;;
 register-plans)
     theory "A third ply for more columns, over more scenarios, chooses better than the first champion's" \
         --title "The third ply was too narrow" \
@@ -132,8 +145,21 @@ register-plans)
     preregister "Plans for the third ply" plans.json the-third-ply-was
     ;;
 plans)
-    trialbook run plans-for-the-third -- python studies/champion/regret.py
+    trialbook run plans-for-the-third -- python studies/champion/regret.py studies/champion/plans.json
     trialbook conclude plans-for-the-third \
+        --limitation "It judges choices by a larger search of the same network, and plays no game with them." \
+        --limitation "It used the first network. Times were taken with the other core busy."
+    ;;
+register-shortlists)
+    theory "With 7 scenarios for its third ply, the champion still chooses better when its shortlists are longer" \
+        --title "The shortlists were too short" \
+        --mechanism "One ply misjudges a column that starts a long chain, and a column that is cut there is never seen again." \
+        --falsified-if "By a search of four plies, the longer shortlists lose no fewer points a move."
+    preregister "Longer shortlists, judged by four plies" shortlists.json the-shortlists-were --follows 6430176e
+    ;;
+shortlists)
+    trialbook run longer-shortlists -- python studies/champion/regret.py studies/champion/shortlists.json
+    trialbook conclude longer-shortlists \
         --limitation "It judges choices by a larger search of the same network, and plays no game with them." \
         --limitation "It used the first network. Times were taken with the other core busy."
     ;;
