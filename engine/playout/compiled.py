@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import pickle
 import shutil
 import sys
 from collections.abc import Callable
@@ -69,6 +70,13 @@ class _Cache(caching.FunctionCache):
         try:
             code = self._load_overload(signature, context)
         except OSError:
+            code = None
+        except (
+            EOFError,
+            pickle.UnpicklingError,
+        ):  # numba does not sync, so a power cut can leave half a file
+            with contextlib.suppress(OSError):
+                self.flush()
             code = None
         if code is None:
             _say_once("Compiling the engine for this machine. Later starts reuse the result.")

@@ -26,5 +26,12 @@ def python(code, *arguments, **options):
     return finished
 
 
+def register_games(folder, package, games):
+    """What installing a package does for its entry points, if `folder` is on the path."""
+    (info := folder / f"{package.replace('-', '_')}-1.dist-info").mkdir()
+    (info / "METADATA").write_text(f"Name: {package}\nVersion: 1\n")
+    (info / "entry_points.txt").write_text("[playout.games]\n" + "".join(f"{k} = {v}\n" for k, v in games.items()))
+
+
 def json_lines(path):
     return [json.loads(line) for line in path.read_text().splitlines()]

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import playout
+from playout.source import source_hash
 from tests.playout.support import python
 
 PROBE = {
@@ -57,6 +58,24 @@ def test_compiled_code_is_reused_until_any_source_behind_it_changes(package, tmp
     (package / "number.py").write_text(PROBE["number.py"].replace("1", "2"))
     assert run_probe(package, tmp_path / "cache") == (2, compiling)
     assert set(package.rglob("*")) == before  # so a read-only install works
+
+
+def test_half_a_file_in_the_cache_is_compiled_again(package, tmp_path):
+    run_probe(package, tmp_path / "cache")
+    [index] = (tmp_path / "cache").rglob("*.nbi")
+    index.write_bytes(index.read_bytes()[:-20])
+    assert run_probe(package, tmp_path / "cache")[0] == 1
+    assert run_probe(package, tmp_path / "cache") == (1, "")
+
+
+def test_the_hash_of_a_file_in_another_package_covers_that_package(tmp_path):
+    hashes = []
+    for copy, rules in enumerate(("SIDES = 6", "SIDES = 6", "SIDES = 8")):
+        (game := tmp_path / str(copy) / "game").mkdir(parents=True)
+        for name, text in {"__init__": "", "rules": rules, "play": "from .rules import SIDES"}.items():
+            (game / f"{name}.py").write_text(text)
+        hashes.append(source_hash(str(game / "play.py")))
+    assert hashes[0] == hashes[1] != hashes[2]
 
 
 def test_a_cache_that_cannot_be_written_only_costs_time(package, tmp_path):

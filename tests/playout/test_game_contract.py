@@ -1,14 +1,13 @@
 """What every game's `play` must do. A new game adds one line to GAMES."""
 
 import json
-import re
 import statistics
+from importlib.metadata import distribution
 
 import pytest
 
-from playout.cli import main
-from tests.conftest import REPOSITORY
-from tests.playout.snake.support import RECKLESS, by_weights, lines, playout, save
+from tests.playout.snake.support import RECKLESS, by_weights, save
+from tests.playout.support import json_lines, playout
 from trialbook.cli import main as trialbook
 
 # Two quick policies of each game, of which the first is clearly stronger.
@@ -27,20 +26,20 @@ def game(request):
 def play(game, tmp_path):
     strong, weak = GAMES[game](tmp_path)
 
-    def play(name, *words, seeds=("--first-seed", "0xfffffff0", "--games", 16), code=0):
+    def play(name, *words, seeds=("--first-seed", "0xfffffff0", "--games", 16), status=0):
         arms = f"strong:{strong}", f"weak:{weak}"
-        return playout(game, "play", *arms, *seeds, *words, "--out", tmp_path / name, code=code)
+        return playout(game, "play", *arms, *seeds, *words, "--out", tmp_path / name, status=status)
 
     return play
 
 
 def test_every_game_is_under_the_contract():
-    assert {name for name, command in main.commands.items() if "play" in getattr(command, "commands", ())} == set(GAMES)
+    assert distribution("trialbook").entry_points.select(group="playout.games").names == set(GAMES)
 
 
 def test_rows_analysis_and_tables_agree(game, play, tmp_path):
     output = play("out")
-    rows, analysis = lines(tmp_path / "out/games.jsonl"), json.loads((tmp_path / "out/analysis.json").read_text())
+    rows, analysis = json_lines(tmp_path / "out/games.jsonl"), json.loads((tmp_path / "out/analysis.json").read_text())
     seeds = [f"{seed:#x}" for seed in range(0xFFFFFFF0, 2**32)]
     assert [(row["arm"], row["seed"]) for row in rows] == [(arm, seed) for arm in ("strong", "weak") for seed in seeds]
     for row in rows:
@@ -66,8 +65,8 @@ def test_a_game_depends_on_its_seed_alone(play, tmp_path):
     play("three", "--threads", 3)
     play("part", seeds=("--first-seed", 0xFFFFFFF5, "--games", 1))
     assert (tmp_path / "one/games.jsonl").read_bytes() == (tmp_path / "three/games.jsonl").read_bytes()
-    rows = lines(tmp_path / "one/games.jsonl")
-    assert lines(tmp_path / "part/games.jsonl") == rows[5::16]
+    rows = json_lines(tmp_path / "one/games.jsonl")
+    assert json_lines(tmp_path / "part/games.jsonl") == rows[5::16]
     assert len({row["columns"] for row in rows}) == len(rows)
 
 
@@ -75,25 +74,17 @@ def test_leased_seeds_come_from_the_environment(play, tmp_path, monkeypatch):
     monkeypatch.setenv("TRIALBOOK_FIRST_SEED", "255")
     monkeypatch.setenv("TRIALBOOK_SEED_COUNT", "2")
     play("out", seeds=())
-    assert [row["seed"] for row in lines(tmp_path / "out/games.jsonl")] == ["0x000000ff", "0x00000100"] * 2
+    assert [row["seed"] for row in json_lines(tmp_path / "out/games.jsonl")] == ["0x000000ff", "0x00000100"] * 2
 
 
 def test_finished_games_are_never_overwritten(play, tmp_path):
     play("out")
     rows = (tmp_path / "out/games.jsonl").read_bytes()
-    assert "other settings" in play("out", seeds=("--first-seed", 1), code=1)
+    assert "other settings" in play("out", seeds=("--first-seed", 1), status=1)
     assert (tmp_path / "out/games.jsonl").read_bytes() == rows
 
 
 def test_an_unknown_policy_is_refused_with_the_known_ones(play, game, tmp_path):
-    output = play("out", "nonsense", code=1)
+    output = play("out", "nonsense", status=1)
     assert "unknown policy 'nonsense'" in output and GAMES[game](tmp_path)[1].split("=")[0] in output
     assert not (tmp_path / "out").exists()
-
-
-def test_the_manual_adds_a_game_and_its_learner_without_touching_the_engine(tmp_path, monkeypatch):
-    manual = (REPOSITORY / "docs/manual/extending.md").read_text(encoding="utf-8")
-    monkeypatch.chdir(tmp_path)
-    exec("\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), {})
-    [contrast] = json.loads((tmp_path / "runs/pig/analysis.json").read_text())["contrasts"]
-    assert contrast["tLower"] > 0 and len(lines(tmp_path / "runs/pig-neat/progress.jsonl")) == 5

@@ -1,30 +1,17 @@
 """What every game's `play` command shares."""
 
-import re
+import functools
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from playout.commands.options import Seed, worker_options
+from playout.matches.arms import Match, labelled
 from trialbook.commands.options import options
 
-if TYPE_CHECKING:
-    from playout.matches.arms import Match
-
-
-class Seed(click.ParamType):
-    name = "seed"
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
-        text = str(value).strip().lower()
-        if re.fullmatch(r"0x[0-9a-f]{1,16}|[0-9]{1,20}", text):
-            seed = int(text, 16 if "x" in text else 10)
-            if seed < 2**32:
-                return seed
-        return self.fail(f"{value!r} is not a whole number from 0 to 0xffffffff", param, ctx)
-
-
-play_options = options(
+_match_options = options(
     click.argument("policies", metavar="[LABEL:]POLICY...", nargs=-1, required=True),
     click.option(
         "--first-seed",
@@ -43,7 +30,6 @@ play_options = options(
         show_envvar=True,
         help="For each policy.",
     ),
-    click.option("--threads", type=click.IntRange(1, 1024), help="By default, one for each core."),
     click.option(
         "--out",
         type=click.Path(file_okay=False, path_type=Path),
@@ -51,12 +37,37 @@ play_options = options(
         show_envvar=True,
         help="The folder for games.jsonl and analysis.json. By default, one under runs/ named after the settings.",
     ),
+    worker_options,
 )
 
 
-def play_and_report(match: "Match", out: Path | None, threads: int | None, scheduler: str | None = None) -> None:
+def plays_match(make_match: Callable[..., Match]) -> Callable[..., None]:
+    """Makes a command of a function from `policies`, `seeds` and its own options to a match.
+
+    `policies` are pairs of an arm's label and its policy as typed, and `seeds` is a range.
+    """
+
+    @_match_options
+    @functools.wraps(make_match)
+    def command(
+        policies: tuple[str, ...],
+        first_seed: int,
+        games: int,
+        out: Path | None,
+        threads: int | None,
+        scheduler: str | None,
+        **own: Any,
+    ) -> None:
+        match = make_match(policies=labelled(policies), seeds=range(first_seed, first_seed + games), **own)
+        play_and_report(match, out, threads, scheduler)
+
+    return command
+
+
+def play_and_report(match: Match, out: Path | None, threads: int | None, scheduler: str | None) -> None:
+    from playout.learn.folders import ANALYSIS
     from playout.matches.analysis import tables
-    from playout.matches.match import ANALYSIS, ROWS, default_folder, play_match
+    from playout.matches.match import ROWS, default_folder, play_match
 
     folder = out or default_folder(match)
     click.echo(tables(play_match(match, folder, threads, scheduler)))

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from playout.commands.play import Seed
+from playout.commands.options import Seed
 from trialbook.commands.options import Decorator
 
 EXISTING = click.Path(exists=True, path_type=Path)
@@ -32,3 +32,8 @@ def count_option(
     name: str, default: int | None, help: str, least: int = 1, most: int = 10**6, **more: Any
 ) -> Decorator:
     return click.option(name, type=click.IntRange(least, most), default=default, metavar="N", help=help, **more)
+
+
+seed_count_option = count_option(
+    "--seed-count", None, "Refuse a plan that needs more seeds.", most=2**32, envvar="TRIALBOOK_SEED_COUNT"
+)

@@ -6,11 +6,13 @@ from pathlib import Path
 
 import click
 
-from playout.commands.play import Seed, play_and_report, play_options
+from playout.commands.options import Seed
+from playout.commands.play import plays_match
 from playout.drop7.champion.command import train_champion
 from playout.drop7.evolution import commands as evolution
 from playout.drop7.linear import commands as linear
 from playout.drop7.panel import commands as panel
+from playout.matches.arms import Match
 from trialbook.errors import UserError
 
 
@@ -20,18 +22,9 @@ def drop7() -> None:
 
 
 @drop7.command()
-@play_options
+@plays_match
 @click.option("--max-moves", type=click.IntRange(1, 2000), default=2000, show_default=True, help="Censor a game here.")
-@click.option("--scheduler", metavar="ADDRESS", help="Play on this dask.distributed cluster, in place of threads.")
-def play(
-    policies: tuple[str, ...],
-    first_seed: int,
-    games: int,
-    threads: int | None,
-    out: Path | None,
-    max_moves: int,
-    scheduler: str | None,
-) -> None:
+def play(policies: list[tuple[str, str]], seeds: range, max_moves: int) -> Match:
     """Play each policy on the same seeds, and compare the first with the others.
 
     \b
@@ -48,10 +41,8 @@ def play(
     Games are saved as they finish. After a kill, the same command plays the rest.
     """
     from playout.drop7.matches import drop7_match
-    from playout.matches.arms import labelled
 
-    match = drop7_match(labelled(policies), range(first_seed, first_seed + games), max_moves)
-    play_and_report(match, out, threads, scheduler)
+    return drop7_match(policies, seeds, max_moves)
 
 
 @drop7.command()

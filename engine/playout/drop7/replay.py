@@ -1,12 +1,12 @@
 """Finds a recorded game in a file of rows, and plays it again up to a move."""
 
-import json
 import re
 from pathlib import Path
 from typing import Any
 
 from playout.drop7.games import MAX_MOVES, Games
 from playout.drop7.positions import Positions
+from playout.matches.rows import recorded_games
 from trialbook.errors import UserError
 
 
@@ -31,15 +31,7 @@ def recorded_move(path: Path, seed: int, arm: str | None, move: int) -> tuple[Po
 
 
 def _find_row(path: Path, seed: int, arm: str | None) -> dict[str, Any]:
-    name, rows = f"{seed:#010x}", []
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            for number, line in enumerate(file, 1):
-                if name in line.lower():  # parsing a million rows would take seconds
-                    rows.append(_parse(path, number, line))
-    except UnicodeDecodeError as error:
-        raise UserError(f"{path}: not UTF-8 text") from error
-    rows = [row for row in rows if str(row.get("seed")).lower() == name]
+    name, rows = f"{seed:#010x}", list(recorded_games(path, seed))
     if not rows:
         raise UserError(f"{path}: no JSON line has the seed {name}")
     chosen = [row for row in rows if arm in (None, row.get("arm"))]
@@ -47,10 +39,3 @@ def _find_row(path: Path, seed: int, arm: str | None) -> dict[str, Any]:
         arms = ", ".join(str(row.get("arm")) for row in rows)
         raise UserError(f"{path}: choose one of the games of {name} with --arm: {arms}")
     return chosen[0]
-
-
-def _parse(path: Path, number: int, line: str) -> dict[str, Any]:
-    try:
-        return dict(json.loads(line))
-    except (ValueError, TypeError) as error:
-        raise UserError(f"{path}: line {number} is not a JSON object") from error

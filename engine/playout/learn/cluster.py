@@ -3,18 +3,20 @@
 import hashlib
 import math
 import pickle
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from pathlib import Path
+from importlib import import_module
+from importlib.metadata import entry_points
 from typing import Any
 
 from distributed import Client, Future, KilledWorker
 
 from playout.learn.display import say
 from playout.learn.workers import Answer, Task, Workers
-from playout.source import source_hash
+from playout.source import GAMES, playout_hash, source_hash
 from trialbook.errors import UserError
 
 _CONNECT_SECONDS = 10
@@ -54,6 +56,7 @@ class Cluster(Workers):
         self._client = client
         self._players: dict[int, tuple[Any, Future]] = {}
         self._threads, self._counted_at = 0, -math.inf
+        self._games = [point.module for point in entry_points(group=GAMES) if point.module in sys.modules]
 
     def count(self) -> int:
         """Workers may come and go, so the scheduler is asked again every so often."""
@@ -78,7 +81,7 @@ class Cluster(Workers):
 
         def start(number: int, task: Task) -> None:
             self._require_scheduler()
-            job = partial(_run, _version(), function, task[1])
+            job = partial(_run, self._games, _version(self._games), function, task[1])
             future = self._client.submit(job, self._shared(task[0]), pure=False)
             running.add(future)
             future.add_done_callback(lambda done: deliver(partial(answer, number, done)))
@@ -103,14 +106,14 @@ class Cluster(Workers):
         return self._players[id(player)][1]
 
 
-def _version() -> str:
-    """The command line reaches all of Playout's code."""
-    return source_hash(str(Path(__file__).parents[1] / "cli.py"))
+def _version(games: list[str]) -> list[str]:
+    """Of all of Playout, and of the games in use, by the modules of their commands."""
+    return [playout_hash(), *(source_hash(import_module(module).__file__) for module in games)]
 
 
-def _run(expected_source: str, function: Callable[[Any, Any], Any], argument: Any, player: Any) -> Any:
-    if _version() != expected_source:
-        raise UserError("A dask worker has another version of Playout than this machine. Install the same one on all.")
+def _run(games: list[str], version: list[str], function: Callable[[Any, Any], Any], argument: Any, player: Any) -> Any:
+    if _version(games) != version:
+        raise UserError("A dask worker has another version of Playout or of the game. Install the same one everywhere.")
     return function(player, argument)
 
 
@@ -121,3 +124,5 @@ def _result(future: Future) -> Any:
         return future.result()
     except KilledWorker as error:
         raise UserError(f"Several dask workers died on the same task: see their logs. {_ADVICE}") from error
+    except ModuleNotFoundError as error:
+        raise UserError(f"A dask worker cannot import {error.name}. Install it on every machine.") from error

@@ -16,7 +16,18 @@ from trialbook.files import read_json, write_json
 
 Settings: TypeAlias = dict[str, Any]
 
+ANALYSIS = "analysis.json"  # what every command writes last
+
 _FORMAT = "playout-settings-v1"
+
+
+class OtherSettings(UserError):
+    pass
+
+
+class OtherResults(UserError):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(f"{folder} holds the {ANALYSIS} of other work, which this would replace. Use a new folder.")
 
 
 @contextmanager
@@ -55,7 +66,10 @@ def hold_settings(folder: Path, method: str, settings: Settings, changeable: Col
         saved = read_json(path)
         if not isinstance(saved, dict) or not isinstance(saved.get("settings"), dict) or saved | header != saved:
             raise UserError(f"{path}: expected settings of {method} in the format {_FORMAT}. Use a new folder.")
-        reconcile(path, saved["settings"], settings, changeable=changeable)
+        if reconcile(path, saved["settings"], settings, changeable=changeable) == saved["settings"]:
+            return
+    elif (folder / ANALYSIS).exists():
+        raise OtherResults(folder)
     write_json(path, header | {"settings": settings})
 
 
@@ -70,7 +84,7 @@ def reconcile(
         return f"{name} is {json.dumps(saved.get(name))} there, not {json.dumps(asked.get(name))}"
 
     if refused := [name for name in differing if name not in kept and name not in changeable]:
-        raise UserError(
+        raise OtherSettings(
             f"{source} was made with other settings: {'; '.join(map(shown, refused))}. "
             "Repeat those settings to go on, or use a new folder."
         )

@@ -24,6 +24,15 @@ def json_lines(rows: Iterable[Row]) -> bytes:
     return "".join(f"{line}\n" for line in lines).encode()
 
 
+@contextmanager
+def appending(path: Path) -> Iterator[IO[bytes]]:
+    try:
+        with path.open("ab") as file:
+            yield file
+    except OSError as error:
+        raise UserError(f"{path}: cannot write: {error.strerror}") from error
+
+
 class Journal:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -46,14 +55,14 @@ class Journal:
 
     def append(self, rows: Iterable[Row]) -> None:
         if content := json_lines(rows):
-            with self._open() as file:
+            with appending(self.path) as file:
                 file.write(content)
             self.mark = (self.mark[0] + len(content), zlib.crc32(content, self.mark[1]))
 
     def sync(self) -> None:
         """Puts the lines on disk, before a checkpoint that counts on them."""
         if self.mark != EMPTY:
-            with self._open() as file:
+            with appending(self.path) as file:
                 os.fsync(file.fileno())
 
     def _content(self) -> bytes:
@@ -61,15 +70,7 @@ class Journal:
 
     def _keep(self, content: bytes) -> list[bytes]:
         if self.path.is_file():
-            with self._open() as file:
+            with appending(self.path) as file:
                 file.truncate(len(content))
         self.mark = (len(content), zlib.crc32(content))
         return content.splitlines()
-
-    @contextmanager
-    def _open(self) -> Iterator[IO[bytes]]:
-        try:
-            with self.path.open("ab") as file:
-                yield file
-        except OSError as error:
-            raise UserError(f"{self.path}: cannot write: {error.strerror}") from error

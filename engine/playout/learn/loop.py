@@ -16,7 +16,7 @@ from typing import Any, Protocol
 
 from playout.learn.checkpoint import State, read_checkpoint, write_checkpoint
 from playout.learn.display import progress_bar, progress_line, say
-from playout.learn.folders import Settings, reconcile, working_in
+from playout.learn.folders import ANALYSIS, OtherResults, Settings, reconcile, working_in
 from playout.learn.interrupts import Interrupted, check_interrupt
 from playout.learn.journal import EMPTY, Journal, Row, json_lines
 from playout.learn.stopping import History, StopFile, StopRule
@@ -90,6 +90,8 @@ def open_training(
             settings = reconcile(folder / CHECKPOINT, saved["settings"], settings, kept, changeable)
         elif (folder / PROGRESS).exists():
             raise UserError(f"{folder}: it has a {PROGRESS} but no {CHECKPOINT} to resume from. Use a new folder.")
+        elif (folder / ANALYSIS).exists():
+            raise OtherResults(folder)
         yield Training(folder, method, settings, saved)
 
 

@@ -6,9 +6,9 @@ import numpy as np
 from tabulate import tabulate
 
 from playout.matches.arms import Match
-from playout.matches.rows import Portion
+from playout.matches.journal import Portion
+from playout.matches.rows import SUMMARISED
 
-_SUMMARISED = ("score", "moves")  # every other number of a row is a count, and is summed
 _FAULTS = ("illegal", "incomplete", "censored")
 _MOST_DIFFERENCES = 1024  # listed game by game
 
@@ -25,7 +25,7 @@ def analyse(match: Match, portions: list[Portion]) -> dict[str, Any]:
         numbers = {name: np.concatenate([portion.numbers[name] for portion in own]) for name in own[0].numbers}
         scores[arm.label] = numbers["score"]
         arms[arm.label] = {"games": len(match.seeds)} | {
-            name: summarise(values) if name in _SUMMARISED else values.sum().item() for name, values in numbers.items()
+            name: summarise(values) if name in SUMMARISED else values.sum().item() for name, values in numbers.items()
         }
     candidate, *comparators = scores
     contrasts = []
@@ -48,6 +48,7 @@ def arm_timings(match: Match, portions: list[Portion]) -> dict[str, Any]:
 
 
 def tables(analysis: dict[str, Any]) -> str:
+    faults = [fault for fault in _FAULTS if any(fault in arm for arm in analysis["arms"].values())]
     arms = [
         {
             "arm": label,
@@ -56,7 +57,7 @@ def tables(analysis: dict[str, Any]) -> str:
             "sd": _rounded(arm["score"]["sd"]),
             "median": _rounded(arm["score"]["median"]),
             "mean moves": _rounded(arm["moves"]["mean"]),
-            **{fault: f"{arm[fault]:,}" for fault in _FAULTS if fault in arm},
+            **{fault: f"{arm.get(fault, 0):,}" for fault in faults},
             "CPU ms a move": f"{analysis['timing']['arms'][label]['cpuMsPerDecision']:.3g}",
         }
         for label, arm in analysis["arms"].items()

@@ -1,15 +1,16 @@
-"""What a game has to supply for a match."""
+"""What a game has to supply for a match. Light to import, so that `--help` stays quick."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
-
-import numpy as np
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from trialbook.errors import UserError
 
-Fields: TypeAlias = Mapping[str, np.ndarray | list[str]]
+if TYPE_CHECKING:
+    import numpy as np
+
+Fields: TypeAlias = Mapping[str, "np.ndarray | Sequence[float] | Sequence[str]"]
 """For each field of a row, its value in each game. `score` and `moves` are required. Numbers are finite."""
 
 MAX_GAMES = 10_000_000
@@ -42,6 +43,8 @@ class Match:
             raise UserError("name at least one policy")
         if repeated := [label for label in labels if labels.count(label) > 1]:
             raise UserError(f"two arms are called {repeated[0]!r}. Give each its own label, as in first:POLICY")
+        if any(arm.in_step < 1 for arm in self.arms):
+            raise UserError("an arm's in_step must be at least 1")
         if not 1 <= self.seeds.stop - self.seeds.start <= MAX_GAMES:
             raise UserError(f"the number of games must be from 1 to {MAX_GAMES:,}")
         if self.seeds.start < 0 or self.seeds.stop > _SEEDS:

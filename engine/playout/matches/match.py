@@ -10,16 +10,17 @@ from pathlib import Path
 from typing import Any
 
 from playout.learn.display import progress_bar, say
-from playout.learn.folders import reconcile, working_in
+from playout.learn.folders import ANALYSIS, reconcile, working_in
 from playout.learn.workers import Workers, open_workers
 from playout.matches.analysis import analyse, arm_timings
 from playout.matches.arms import Arm, Match
-from playout.matches.rows import Journal, Portion, format_rows, numbers_of
+from playout.matches.journal import Journal, Portion
+from playout.matches.rows import as_columns, format_rows, numbers_of
 from trialbook import files
 from trialbook.errors import UserError
 
 FORMAT = "playout-games-v1"  # of analysis.json, the rows beside it and the journal
-ROWS, ANALYSIS, JOURNAL = "games.jsonl", "analysis.json", "unfinished.journal"
+ROWS, JOURNAL = "games.jsonl", "unfinished.journal"
 
 
 def default_folder(match: Match) -> Path:
@@ -31,6 +32,7 @@ def play_match(match: Match, out: Path, threads: int | None = None, scheduler: s
     """Writes `games.jsonl` and `analysis.json` in `out`, and returns the analysis."""
     identity, began = {"format": FORMAT, **match.identity()}, time.monotonic()
     with open_workers(threads, scheduler) as workers, working_in(out):
+        Journal.remove_if_empty(out / JOURNAL)  # or a game that failed at once would hold the folder against its fix
         is_new = not any((out / name).exists() for name in (ROWS, ANALYSIS, JOURNAL))
         if is_new:
             Journal.create(out / JOURNAL, identity | {"startedAt": _now()})
@@ -39,19 +41,18 @@ def play_match(match: Match, out: Path, threads: int | None = None, scheduler: s
         elif not (out / JOURNAL).exists():
             return _finished_before(out, identity)
 
-        with (out / JOURNAL).open("r+b") as file:
-            journal = Journal(out / JOURNAL, file)
-            _require_same(out, journal.header, identity)
-            portions = journal.recover()
-            if portions:
-                say(f"{out}: going on from {sum(len(portion.seeds) for portion in portions):,} saved games.")
-            _play(match, workers, journal, portions)
+        journal = Journal(out / JOURNAL)
+        _require_same(out, journal.header, identity)
+        portions = journal.recover()
+        if portions:
+            say(f"{out}: going on from {sum(len(portion.seeds) for portion in portions):,} saved games.")
+        _play(match, workers, journal, portions)
 
-            digest = hashlib.sha256()
-            with files.atomic_file(out / ROWS) as rows_file:
-                for rows in journal.rows_in_order():
-                    digest.update(rows)
-                    rows_file.write(rows)
+        digest = hashlib.sha256()
+        with files.atomic_file(out / ROWS) as rows_file:
+            for rows in journal.rows_in_order():
+                digest.update(rows)
+                rows_file.write(rows)
         timing = {
             "startedAt": journal.header["startedAt"],
             "endedAt": _now(),
@@ -89,7 +90,8 @@ def _warm_up(arm: Arm, _: None) -> None:
 def _play_portion(arm: Arm, task: tuple[int, range]) -> tuple[Portion, bytes]:
     (index, seeds), start = task, time.thread_time()
     fields = arm.play(seeds)
-    return Portion(index, seeds, numbers_of(fields), time.thread_time() - start), format_rows(arm.label, seeds, fields)
+    seconds, columns = time.thread_time() - start, as_columns(arm.label, seeds, fields)
+    return Portion(index, seeds, numbers_of(columns), seconds), format_rows(arm.label, seeds, columns)
 
 
 def _tasks(match: Match, saved: list[Portion], threads: int) -> Iterator[tuple[Arm, tuple[int, range]]]:

@@ -1,99 +1,76 @@
-"""Finished games as lines of `games.jsonl`, and the journal that keeps them while a match is unfinished."""
+"""Finished games as lines of `games.jsonl`."""
 
 import json
-import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
 from json.encoder import encode_basestring_ascii
 from pathlib import Path
-from typing import IO, Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from playout.matches.arms import Fields
-from trialbook import files
 from trialbook.errors import UserError
 
+SUMMARISED = ("score", "moves")  # every other number of a row is a count, and is summed
 
-@dataclass(frozen=True)
-class Portion:
-    """Games of one arm on consecutive seeds."""
+Columns: TypeAlias = dict[str, np.ndarray | list[str]]  # numbers as int64 or float64, and texts
 
-    arm: int
-    seeds: range
-    numbers: dict[str, np.ndarray]
-    cpu_seconds: float
+_RESERVED = ("arm", "seed", "games")
 
 
-def format_rows(label: str, seeds: range, fields: Fields) -> bytes:
+def as_columns(label: str, seeds: range, fields: Fields) -> Columns:
+    """What an arm returned, in the types that give the same rows and sums before and after a resume."""
+    columns: Columns = {}
+    for name, given in fields.items():
+        if name in _RESERVED:
+            raise UserError(f"The arm {label!r} gave a field {name!r}, which Playout fills in itself.")
+        if isinstance(given, list) and len(given) == len(seeds) and set(map(type, given)) == {str}:
+            columns[name] = given
+            continue
+        values = np.asarray(given)
+        kind = values.dtype.kind
+        if values.shape != (len(seeds),) or kind not in "biufU" or (kind == "f" and not np.isfinite(values).all()):
+            raise UserError(
+                f"The arm {label!r} must give {name!r} a finite number or a text for each seed, "
+                f"and did not for the {len(seeds):,} from {seeds.start:#010x}."
+            )
+        columns[name] = values.tolist() if kind == "U" else values.astype(float if kind == "f" else int, copy=False)
+    if lacking := [name for name in SUMMARISED if name not in numbers_of(columns)]:
+        raise UserError(f"The arm {label!r} must give a number {lacking[0]!r} for each game.")
+    return columns
+
+
+def numbers_of(columns: Columns) -> dict[str, np.ndarray]:
+    return {name: values for name, values in columns.items() if isinstance(values, np.ndarray)}
+
+
+def format_rows(label: str, seeds: range, columns: Columns) -> bytes:
     """One template for all the rows is several times faster than `json.dumps` of each."""
-    template = '{"arm":' + json.dumps(label).replace("%", "%%") + ',"seed":"0x%08x"'
-    template += "".join(f",{json.dumps(name)}:%s" for name in fields) + "}\n"
-    columns = (
+    arm, *names = (json.dumps(text).replace("%", "%%") for text in (label, *columns))
+    template = '{"arm":' + arm + ',"seed":"0x%08x"' + "".join(f",{name}:%s" for name in names) + "}\n"
+    cells = (
         values.tolist() if isinstance(values, np.ndarray) else map(encode_basestring_ascii, values)
-        for values in fields.values()
+        for values in columns.values()
     )
-    return "".join(map(template.__mod__, zip(seeds, *columns, strict=True))).encode()
+    return "".join(map(template.__mod__, zip(seeds, *cells, strict=True))).encode()
 
 
-def numbers_of(fields: Fields) -> dict[str, np.ndarray]:
-    return {name: values for name, values in fields.items() if isinstance(values, np.ndarray)}
+def recorded_games(path: Path, seed: int | None) -> Iterator[dict[str, Any]]:
+    """The rows of one seed, or all of them."""
+    name = "" if seed is None else f"{seed:#010x}"
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            for number, line in enumerate(file, 1):
+                if line.strip() and name in line.lower():  # parsing a million rows would take seconds
+                    row = _parse(path, number, line)
+                    if name in ("", str(row.get("seed")).lower()):
+                        yield row
+    except UnicodeDecodeError as error:
+        raise UserError(f"{path}: not UTF-8 text") from error
 
 
-class Journal:
-    """A header line, then each portion as it finishes: a line that gives its length and checksum, and its rows."""
-
-    def __init__(self, path: Path, file: IO[bytes]) -> None:
-        self._file = file
-        self._places: dict[tuple[int, int], tuple[int, int]] = {}  # (arm, first seed): offset and length of the rows
-        try:
-            self.header: dict[str, Any] = dict(json.loads(file.readline()))
-        except (ValueError, TypeError) as error:
-            raise UserError(f"{path}: not a journal of games. Move it away, or use another --out.") from error
-
-    @staticmethod
-    def create(path: Path, header: dict[str, Any]) -> None:
-        files.write_text(path, json.dumps(header) + "\n")
-
-    def recover(self) -> list[Portion]:
-        """Reads what was saved. Whatever a kill cut short is dropped, to be played again."""
-        portions = []
-        while True:
-            end = self._file.tell()
-            try:
-                portions.append(self._read_portion())
-            except (ValueError, KeyError, TypeError):
-                self._file.truncate(end)
-                return portions
-
-    def add(self, portion: Portion, rows: bytes) -> None:
-        entry = {
-            "arm": portion.arm,
-            "firstSeed": portion.seeds.start,
-            "cpuSeconds": portion.cpu_seconds,
-            "bytes": len(rows),
-            "crc32": zlib.crc32(rows),
-        }
-        self._file.seek(0, 2)
-        self._file.write(json.dumps(entry).encode() + b"\n")
-        self._places[portion.arm, portion.seeds.start] = self._file.tell(), len(rows)
-        self._file.write(rows)
-        self._file.flush()
-
-    def rows_in_order(self) -> Iterator[bytes]:
-        for _, (offset, length) in sorted(self._places.items()):
-            self._file.seek(offset)
-            yield self._file.read(length)
-
-    def _read_portion(self) -> Portion:
-        entry = json.loads(self._file.readline())
-        offset, rows = self._file.tell(), self._file.read(entry["bytes"])
-        if zlib.crc32(rows) != entry["crc32"]:
-            raise ValueError("cut short")
-        games = json.loads(b"[" + rows.rstrip().replace(b"\n", b",") + b"]")
-        numeric = [name for name, value in games[0].items() if not isinstance(value, str)]
-        numbers = {name: np.array([game[name] for game in games]) for name in numeric}
-        arm, first = entry["arm"], entry["firstSeed"]
-        portion = Portion(arm, range(first, first + len(games)), numbers, entry["cpuSeconds"])
-        self._places[arm, first] = offset, len(rows)
-        return portion
+def _parse(path: Path, number: int, line: str) -> dict[str, Any]:
+    try:
+        return dict(json.loads(line))
+    except (ValueError, TypeError, RecursionError) as error:
+        raise UserError(f"{path}: line {number} is not a JSON object") from error

@@ -5,9 +5,11 @@ from typing import Any
 
 import click
 
-from playout.commands.play import Seed, play_and_report, play_options
+from playout.commands.options import Seed, worker_options
+from playout.commands.play import plays_match
+from playout.commands.training import FOLDER, Rate, out_option
 from playout.learn.neat.breeding import SETTINGS, parse_setting
-from playout.learn.options import worker_options
+from playout.matches.arms import Match
 from playout.snake.board import MAX_SIDE, MIN_SIDE, Board
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -27,18 +29,9 @@ def snake() -> None:
 
 
 @snake.command()
-@play_options
+@plays_match
 @_board_option(str(Board()))
-@click.option("--scheduler", metavar="ADDRESS", help="Play on this dask.distributed cluster, in place of threads.")
-def play(
-    policies: tuple[str, ...],
-    first_seed: int,
-    games: int,
-    threads: int | None,
-    out: Path | None,
-    board: Board | None,
-    scheduler: str | None,
-) -> None:
+def play(policies: list[tuple[str, str]], seeds: range, board: Board | None) -> Match:
     """Play each policy on the same seeds, and compare the first with the others.
 
     \b
@@ -47,22 +40,13 @@ def play(
 
     Games are saved as they finish. After a kill, the same command plays the rest.
     """
-    from playout.matches.arms import labelled
     from playout.snake.matches import snake_match
 
-    match = snake_match(labelled(policies), range(first_seed, first_seed + games), board or Board())
-    play_and_report(match, out, threads, scheduler)
+    return snake_match(policies, seeds, board or Board())
 
 
 @snake.command(epilog=_SETTINGS_HELP)
-@click.option(
-    "--out",
-    type=click.Path(file_okay=False, path_type=Path),
-    required=True,
-    envvar="TRIALBOOK_OUT",
-    show_envvar=True,
-    help="The run's folder. A run that is already there goes on.",
-)
+@out_option
 @click.option("--seed", type=Seed(), help="Decides the breeding and every board. By default, 0.")
 @click.option("--population", type=click.IntRange(2, 10_000), help="Genomes. By default, 150.")
 @click.option(
@@ -74,7 +58,7 @@ def play(
 )
 @click.option(
     "--minutes",
-    type=click.FloatRange(0, 10**6, min_open=True),
+    type=Rate(0, 10**6, min_open=True),
     help="Stop once the run's generations, earlier ones included, have taken this long. Lifts the default of 100.",
 )
 @click.option("--games", type=click.IntRange(1, 1000), help="For each genome in each generation. By default, 3.")
@@ -165,7 +149,7 @@ def draw(network: Path, out: Path) -> None:
 
 
 @snake.command()
-@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+@click.argument("folder", type=FOLDER)
 @click.option("--arm", help="By default, the first.")
 @click.option("--seed", type=Seed(), help="By default, the first.")
 @click.option("--out", type=_FILE, required=True, help="The HTML file to write.")

@@ -63,8 +63,9 @@ def _places(network: Network) -> dict[int, Point]:
         x = round(_LEFT + (_RIGHT - _LEFT) * depth / (max(depths.values()) + 1))
         sources = [places[link.source][1] for link in network.incoming[node] if link.source in places]
         y = round(fmean(sources or heights))
-        while any(x == other_x and abs(y - other_y) < 1.5 * _ROW for other_x, other_y in places.values()):
-            y += _ROW
+        for taken in sorted(other_y for other_x, other_y in places.values() if other_x == x):
+            while abs(y - taken) < 1.5 * _ROW:
+                y += _ROW
         places[node] = x, y
     return places
 

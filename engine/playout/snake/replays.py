@@ -1,11 +1,12 @@
 """A game from a match's rows, as one HTML page that needs nothing else."""
 
-import json
 import re
 from pathlib import Path
 from typing import Any
 
-from playout.matches.match import ANALYSIS, ROWS
+from playout.learn.folders import ANALYSIS
+from playout.matches.match import ROWS
+from playout.matches.rows import recorded_games
 from playout.snake.board import Board
 from playout.snake.games import Games, Picture
 from playout.snake.pages import render
@@ -58,9 +59,8 @@ def _board_of(path: Path) -> Board:
 
 
 def _find_row(path: Path, arm: str | None, seed: int | None) -> dict[str, Any]:
-    with path.open("rb") as file:
-        for row in map(json.loads, filter(bytes.strip, file)):
-            if arm in (None, row["arm"]) and seed in (None, int(row["seed"], 16)):
-                return row
+    for row in recorded_games(path, seed):
+        if arm in (None, row["arm"]):
+            return row
     wanted = [f"arm {arm!r}"] * (arm is not None) + ([] if seed is None else [f"seed {seed:#010x}"])
     raise UserError(f"{path}: there is no game{' with ' * bool(wanted)}{' and '.join(wanted)}.")

@@ -13,10 +13,16 @@ from trialbook.records.schema import schema_faults
 
 FORMAT = "playout-snake-network-v1"  # a change to what a sensor reads needs a new version too
 MAX_NODES, MAX_LINKS, MAX_WEIGHT = 2_000, 20_000, 1e6
+MAX_BYTES = 4 * 2**20  # the largest network takes half of this
 
 
 def _object(**properties: Any) -> dict[str, Any]:
     return {"type": "object", "required": list(properties), "properties": properties}
+
+
+def _array(most: int, item: dict[str, Any]) -> dict[str, Any]:
+    """The items of an array that is too long are not looked at, which would take minutes."""
+    return {"type": "array", "maxItems": most, "if": {"maxItems": most}, "then": {"items": item}}
 
 
 _WEIGHT = {"type": "number", "minimum": -MAX_WEIGHT, "maximum": MAX_WEIGHT}
@@ -27,8 +33,8 @@ _SCHEMA = _object(
     network=_object(
         inputs={"const": SENSORS},
         outputs={"const": TURNS},
-        nodes={"type": "array", "maxItems": MAX_NODES, "items": _object(id=_ID | {"minimum": 0}, bias=_WEIGHT)},
-        links={"type": "array", "maxItems": MAX_LINKS, "items": _object(**{"from": _ID}, to=_ID, weight=_WEIGHT)},
+        nodes=_array(MAX_NODES, _object(id=_ID | {"minimum": 0}, bias=_WEIGHT)),
+        links=_array(MAX_LINKS, _object(**{"from": _ID}, to=_ID, weight=_WEIGHT)),
     ),
 )
 
@@ -39,6 +45,8 @@ class Saved(NamedTuple):
 
 
 def read_network(path: Path) -> Saved:
+    if path.is_file() and path.stat().st_size > MAX_BYTES:
+        raise UserError(f"{path}: a network's file is at most {MAX_BYTES // 2**20} MB.")
     content = files.read_json(path)
     if not isinstance(content, dict) or content.get("format") != FORMAT:
         raise UserError(f"{path}: expected a network in the format {FORMAT}, as `playout snake train` keeps it.")

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from tabulate import tabulate
 
-from playout.learn.folders import Settings
+from playout.learn.folders import ANALYSIS, Settings
 from playout.learn.interrupts import Interrupted
 from playout.learn.loop import CHECKPOINT, INTERRUPTED, Ending, open_training, saved_training
 from playout.learn.neat.breeding import SETTINGS, Breeding
@@ -30,7 +30,7 @@ from trialbook import files
 from trialbook.errors import UserError
 
 METHOD = "snake-neat"
-BEST, ANALYSIS = "best.json", "analysis.json"
+BEST = "best.json"
 FORMAT = "playout-snake-training-v1"  # of analysis.json
 PICK_GAMES = 300
 

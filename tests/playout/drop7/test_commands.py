@@ -3,8 +3,6 @@ import re
 
 import pytest
 
-from playout import drop7
-from tests.conftest import REPOSITORY
 from tests.playout.support import json_lines, playout
 
 BOARD = "0000000/0000000/0000000/0000003/4006119/9006998/8998888"
@@ -70,11 +68,3 @@ def test_analyse_refuses_a_game_that_it_cannot_replay(recorded, tmp_path):
     (tmp_path / "games.jsonl").write_text(json.dumps(json_lines(recorded / "games.jsonl")[0] | {"score": 1}))
     assert "has the score 1, but replays to" in refusal(tmp_path, "--move", 1)
     assert "Give either" in playout("drop7", "analyse", BOARD, 3, 5, "--move", 1, status=2)
-
-
-def test_the_manual_names_the_whole_api_and_its_examples_run(tmp_path, monkeypatch):
-    page = (REPOSITORY / "docs/manual/engine-api.md").read_text()
-    assert [name for name in drop7.__all__ if f"`{getattr(drop7, name).__name__}" not in page] == []
-    monkeypatch.chdir(tmp_path)
-    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
-    assert len(json_lines(tmp_path / "runs/lowest/games.jsonl")) == 2 * 256

@@ -20,7 +20,7 @@ def test_a_player_reaches_each_worker_once_and_faults_are_named(tmp_path, monkey
         assert sorted(process for process, _ in seen) == sorted(worker.pid for worker in running.workers)
 
         with monkeypatch.context() as patch, pytest.raises(UserError, match="another version of Playout"):
-            patch.setattr(cluster, "_version", lambda: "older")
+            patch.setattr(cluster, "_version", lambda games: ["older"])
             workers.play(sightings, [Traveller()], range(1))
 
         threading.Timer(0.3, running.scheduler.kill).start()

@@ -1,6 +1,8 @@
 import json
 import subprocess
+import sys
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -109,6 +111,52 @@ def test_only_what_a_kill_cut_short_is_played_again(tmp_path, cut, first_replaye
     assert play_match(counting_match(calls), tmp_path, threads=3)["timing"]["resumed"]
     assert sorted(calls) == list(range(first_replayed, 130))
     assert results(tmp_path) == results(tmp_path / "whole")
+
+
+def one_arm(play):
+    return Match("mine", 1, "source", [Arm("only", {}, play, in_step=2)], range(2))
+
+
+def test_fields_may_be_plain_sequences_of_any_kind(tmp_path):
+    fields = {"score": [0.5, 2.0], "moves": (1, 2), "won %": np.array([True, False]), "end": np.array(["a", "é"])}
+    analysis = play_match(one_arm(lambda _: fields), tmp_path, threads=1)
+    row = {"arm": "only", "seed": "0x00000001", "score": 2.0, "moves": 2, "won %": 0, "end": "é"}
+    assert json_lines(tmp_path / "games.jsonl")[1] == row and analysis["arms"]["only"]["won %"] == 1
+
+
+def test_unsigned_scores_have_negative_differences(tmp_path):
+    arms = [Arm(str(n), {}, lambda _, n=n: {"score": np.full(2, n, np.uint8), "moves": [1, 1]}, 2) for n in (1, 2)]
+    [contrast] = play_match(Match("mine", 1, "source", arms, range(2)), tmp_path, threads=1)["contrasts"]
+    assert contrast["differences"] == [-1, -1]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"score": [1, np.nan]}, "'score' a finite number or a text for each seed"),
+        ({"score": [1]}, "for each seed"),
+        ({"note": [None, "a"]}, "'note' a finite number"),
+        ({"moves": ["1", "2"]}, "must give a number 'moves'"),
+        ({"seed": [1, 2]}, "fills in itself"),
+    ],
+)
+def test_bad_fields_are_refused_and_the_corrected_game_can_use_the_folder(tmp_path, change, cause):
+    fields = {"score": [1, 2], "moves": [1, 1]}
+    with pytest.raises(UserError, match=cause):
+        play_match(one_arm(lambda _: fields | change), tmp_path, threads=1)
+    assert play_match(replace(one_arm(lambda _: fields), engine="corrected"), tmp_path, threads=1)["arms"]
+
+
+def test_a_disk_that_fills_loses_no_saved_game(tmp_path):
+    limited = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (15_000, 15_000)); import playout.__main__"
+    playout(*PLAY, "--out", tmp_path / "whole")
+    words = [*map(str, PLAY), "--threads=8", f"--out={tmp_path / 'full'}"]
+    stopped = subprocess.run([sys.executable, "-c", limited, *words], capture_output=True, text=True)
+    assert (
+        stopped.returncode == 1 and f"{JOURNAL}: cannot write" in stopped.stderr and "Traceback" not in stopped.stderr
+    )
+    assert "going on from" in playout(*words)
+    assert results(tmp_path / "full") == results(tmp_path / "whole")
 
 
 def test_a_finished_match_is_not_played_again(tmp_path, monkeypatch):

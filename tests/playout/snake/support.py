@@ -1,28 +1,16 @@
-import json
-
-from click.testing import CliRunner
-
-from playout.cli import main
 from playout.learn.neat.network import Link, Network
 from playout.snake.board import Board
 from playout.snake.saved import Saved, write_network
+from tests.playout.support import json_lines, playout
 
 SMALL = ["--population", "30", "--board", "5x5", "--threads", "1"]
 STRONG, RECKLESS = [0, 0.5, 3, 2.4, -0.4, 0], [1, 1, 0, 0, 0, 0]  # a weight for each reading
 
-
-def playout(*words, code=0):
-    result = CliRunner().invoke(main, [str(word) for word in words], catch_exceptions=False)
-    assert result.exit_code == code, result.output
-    return result.output
+lines = json_lines
 
 
-def train(folder, *words, code=0):
-    return playout("snake", "train", "--out", folder, *words, code=code)
-
-
-def lines(path):
-    return [json.loads(line) for line in path.read_text().splitlines()]
+def train(folder, *words, status=0):
+    return playout("snake", "train", "--out", folder, *words, status=status)
 
 
 def by_weights(weights):

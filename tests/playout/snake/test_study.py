@@ -3,7 +3,7 @@
 import csv
 
 from tests.conftest import REPOSITORY
-from tests.playout.snake.support import lines, playout
+from tests.playout.support import json_lines, playout
 
 KEPT = REPOSITORY / "records/artifacts/RUN-20270102T153242Z-e5ef606b"
 PICTURES = REPOSITORY / "docs/approaches/snake-neat"
@@ -21,5 +21,5 @@ def test_the_retained_networks_play_the_recorded_games(tmp_path):
     policies = [f"{arm}:neat={KEPT / arm / '1/best.json'}" for arm in ("neat-12", "neat-3", "founders")]
     playout("snake", "play", *policies, "safe", "--first-seed", recorded[0]["seed"], "--games", 300, "--out", tmp_path)
     fields = "arm", "seed", "score", "moves"
-    played = [[str(row[name]) for name in fields] for row in lines(tmp_path / "games.jsonl")]
+    played = [[str(row[name]) for name in fields] for row in json_lines(tmp_path / "games.jsonl")]
     assert played == [[row[name] for name in fields] for row in recorded]

@@ -11,7 +11,8 @@ from playout.learn.workers import Threads
 from playout.snake import training
 from playout.snake.training import Purpose, game_seeds
 from tests.playout.learn.loopback import loopback_cluster
-from tests.playout.snake.support import RECKLESS, SMALL, STRONG, by_weights, lines, playout, save, train
+from tests.playout.snake.support import RECKLESS, SMALL, STRONG, by_weights, save, train
+from tests.playout.support import json_lines, playout
 
 
 def results(folder, names=("checkpoint.npz", "progress.jsonl", "best.json")):
@@ -24,7 +25,7 @@ def analysis(folder):
 
 def test_training_learns_and_the_kept_network_plays_as_reported(tmp_path):
     output = train(tmp_path / "run", "--seed", 7, "--population", 60, "--generations", 25, "--board", "6x6")
-    first, *_, last = lines(tmp_path / "run/progress.jsonl")
+    first, *_, last = json_lines(tmp_path / "run/progress.jsonl")
     assert last["meanScore"] > 3 * first["meanScore"]
     assert (
         f"generation 25  fitness {last['best']:.2f}  best ever {last['bestEver']:.2f}  "
@@ -89,16 +90,16 @@ def test_a_tie_goes_to_the_saved_network(tmp_path):
 
 def test_a_saved_network_that_cannot_be_judged_stops_the_run_before_it_starts(tmp_path):
     save(tmp_path / "best.json", by_weights(STRONG), "8x8")
-    assert "picked on a 8x8 board" in train(tmp_path, *SMALL, code=1)
+    assert "picked on a 8x8 board" in train(tmp_path, *SMALL, status=1)
     (tmp_path / "best.json").write_text("{")
-    assert "best.json: not JSON" in train(tmp_path, *SMALL, code=1)
+    assert "best.json: not JSON" in train(tmp_path, *SMALL, status=1)
     assert (tmp_path / "best.json").read_text() == "{" and not (tmp_path / "checkpoint.npz").exists()
 
 
 def test_warnings_reach_the_terminal_and_the_progress_file(tmp_path):
     output = train(tmp_path, *SMALL, "--generations", 31, "--games", 1, "--set", "threshold=50")
     assert "warning: the species have collapsed" in output
-    assert sum("warnings" in row for row in lines(tmp_path / "progress.jsonl")) == 1
+    assert sum("warnings" in row for row in json_lines(tmp_path / "progress.jsonl")) == 1
     for view in ([], ["--table"]):
         assert "warning at generation 30: the species" in playout("snake", "watch", tmp_path, *view)
 
@@ -120,14 +121,14 @@ def test_minutes_lift_the_default_number_of_generations(tmp_path):
     ],
 )
 def test_bad_options_are_refused(tmp_path, words, message):
-    assert message in train(tmp_path / "run", *words, code=2)
+    assert message in train(tmp_path / "run", *words, status=2)
     assert not (tmp_path / "run").exists()
 
 
 def test_ctrl_c_during_the_pick_does_not_cost_it(tmp_path, monkeypatch):
     candidates = training._candidates
     monkeypatch.setattr(training, "_candidates", lambda learner: signal.raise_signal(2) or candidates(learner))
-    assert "now holds" in train(tmp_path, *SMALL, "--generations", 1, code=130)
+    assert "now holds" in train(tmp_path, *SMALL, "--generations", 1, status=130)
 
 
 @contextmanager

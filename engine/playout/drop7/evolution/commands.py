@@ -5,9 +5,18 @@ from typing import Any
 
 import click
 
-from playout.commands.play import Seed, play_and_report
-from playout.commands.training import EXISTING, FOLDER, SHOW_DEFAULTS, Rate, count_option, first_seed_option, out_option
-from playout.learn.options import worker_options
+from playout.commands.options import Seed, worker_options
+from playout.commands.play import play_and_report
+from playout.commands.training import (
+    EXISTING,
+    FOLDER,
+    SHOW_DEFAULTS,
+    Rate,
+    count_option,
+    first_seed_option,
+    out_option,
+    seed_count_option,
+)
 from trialbook.commands.quantities import DURATION
 from trialbook.errors import UserError
 
@@ -19,18 +28,20 @@ _RATE = Rate(0, 10, min_open=True)
 @click.option("--out", type=FOLDER, envvar="TRIALBOOK_OUT", help="Also write the outcome to analysis.json here.")
 def verify(out: Path | None) -> None:
     """Run the correctness gates for the neural leaf, the search and resuming."""
-    from playout.drop7.evolution.stages import write_analysis
     from playout.drop7.evolution.verify import engine_hash, run_gates
-    from playout.learn.folders import clear_partial_files
+    from playout.drop7.stages import require_own, write_analysis
+    from playout.learn.folders import working_in
 
+    if out:
+        require_own(out, "verify")
     gates = []
     for gate in run_gates():
         click.echo(f"{'pass' if gate['passed'] else 'FAIL'}  {gate['name']:<20} {gate['detail']}")
         gates.append(gate)
     failed = [gate["name"] for gate in gates if not gate["passed"]]
     if out:
-        clear_partial_files(out)
-        write_analysis(out, verify={"engine": engine_hash(), "passed": not failed, "gates": gates})
+        with working_in(out):
+            write_analysis(out, verify={"engine": engine_hash(), "passed": not failed, "gates": gates})
     if failed:
         raise UserError(f"Failed: {', '.join(failed)}. Nothing that this engine trains can be trusted.")
 
@@ -40,7 +51,7 @@ def verify(out: Path | None) -> None:
 @first_seed_option("0xa52e0300", "The games take consecutive seeds.")
 @count_option("--games", 512, "The most to play.", envvar="TRIALBOOK_SEED_COUNT")
 @click.option("--depth", type=_DEPTH, default=5, help="The teacher's. Each ply costs some 30 times more.")
-@count_option("--strata", 7, "The teacher's scenarios of chance.")
+@count_option("--strata", 7, "The teacher's scenarios of chance.", most=1024)
 @count_option("--max-moves", 500, "Stop a game here.", most=2000)
 @click.option("--budget", type=DURATION, help="Start no game after this long, such as 90m, over all sittings.")
 @click.option("--register", is_flag=True, help="Register the finished corpus as a dataset of the nearest notebook.")
@@ -73,7 +84,8 @@ def teach(out: Path, register: bool, threads: int | None, scheduler: str | None,
 @worker_options
 def distil(corpus: Path, out: Path, threads: int | None, scheduler: str | None, **plan: Any) -> None:
     """Fit a neural leaf, the warm start, to the values in CORPUS (the folder of `teach`)."""
-    from playout.drop7.evolution import distil, stages
+    from playout.drop7 import stages
+    from playout.drop7.evolution import distil
     from playout.learn.workers import open_workers
 
     with open_workers(threads, scheduler) as workers:
@@ -91,7 +103,7 @@ def distil(corpus: Path, out: Path, threads: int | None, scheduler: str | None, 
 @click.argument("start", type=EXISTING)
 @out_option
 @first_seed_option(None, "Of the games. By default 0xa52e0500, or the next after those of the run that it continues.")
-@count_option("--seed-count", None, "Refuse a plan that needs more seeds.", most=2**32, envvar="TRIALBOOK_SEED_COUNT")
+@seed_count_option
 @click.option("--seed", type=Seed(), help="Of selection and mutation. By default 0x0e701e58, or the earlier run's + 1.")
 @count_option("--generations", 60, "In all, over all sittings.")
 @click.option("--budget", type=DURATION, help="Start no generation after this long, such as 8h, over all sittings.")
@@ -116,7 +128,8 @@ def evolve(start: Path, out: Path, threads: int | None, scheduler: str | None, *
     START is the folder of `distil`, a weights file, or the folder of a finished `evolve` to continue its population.
     A file named STOP in the --out folder ends the run after the current generation.
     """
-    from playout.drop7.evolution import evolve, stages
+    from playout.drop7 import stages
+    from playout.drop7.evolution import evolve
     from playout.learn.workers import open_workers
     from trialbook.stats.wording import counted
 
@@ -145,7 +158,7 @@ def screen(
 ) -> None:
     """Play the candidate in EVOLVED (the folder of `evolve`) against the fair leaf and its ancestors, once."""
     from playout.drop7.evolution.screen import screen_match
-    from playout.drop7.evolution.stages import seed_range
+    from playout.drop7.stages import seed_range
 
     play_and_report(screen_match(evolved, seed_range(first_seed, games), depth, reference), out, **workers)
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from playout.drop7.bitboard import CENTRE_ORDER, SIZE
-from playout.drop7.evolution.roots import Roots
 from playout.drop7.games import Games
+from playout.drop7.roots import Roots
 from playout.drop7.search import Analysis
 from playout.learn.journal import Row, json_lines
 from trialbook.errors import UserError

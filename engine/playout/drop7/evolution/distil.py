@@ -10,9 +10,9 @@ import numpy as np
 from playout.drop7 import nnue
 from playout.drop7.evolution.corpus import Corpus, game_files, read_corpus
 from playout.drop7.evolution.fitting import Adam, huber_loss, predict
-from playout.drop7.evolution.roots import decide, evenly_spaced
-from playout.drop7.evolution.stages import WARM_START, seed_span, write_analysis
+from playout.drop7.roots import decide, evenly_spaced
 from playout.drop7.search import Search
+from playout.drop7.stages import WARM_START, seed_span, write_analysis
 from playout.learn.checkpoint import State
 from playout.learn.folders import settings_of
 from playout.learn.interrupts import check_interrupt

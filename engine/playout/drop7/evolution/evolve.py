@@ -8,13 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from playout.drop7 import nnue
-from playout.drop7.evolution import stages
-from playout.drop7.evolution.stages import CANDIDATE, EARLIER_WINNER, WARM_START
+from playout.drop7 import nnue, stages
 from playout.drop7.policies import play_games
 from playout.drop7.search import Search
+from playout.drop7.stages import CANDIDATE, EARLIER_WINNER, WARM_START
 from playout.learn.display import say
-from playout.learn.folders import Settings, settings_of
+from playout.learn.folders import ANALYSIS, Settings, settings_of
 from playout.learn.genetic import Breeding, GeneticAlgorithm, Genome, Trial, ranking
 from playout.learn.journal import Row
 from playout.learn.loop import CHECKPOINT, Ending, open_training, saved_training
@@ -119,7 +118,7 @@ def evolve(start: Start, out: Path, plan: Evolving, workers: Workers, quiet: boo
     stages.seed_range(settings["first-seed"], plan.seed_count)
     if start.earlier:
         settings["earlier-population"] = sha256_of(start.earlier / CHECKPOINT)
-    frozen = (out / stages.ANALYSIS).exists()
+    frozen = (out / ANALYSIS).exists()
     with open_training(out, METHOD, settings, changeable=() if frozen else _LIMITS) as training:
         if frozen:
             analysis = stages.read_analysis(out, "evolution")

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import click
 
-from playout.drop7.evolution import corpus, stages
+from playout.drop7 import stages
+from playout.drop7.evolution import corpus
 from playout.learn.interrupts import catching_interrupts, check_interrupt
 from trialbook.commands.options import open_notebook
 from trialbook.errors import UserError

@@ -9,11 +9,13 @@ from typing import Any
 
 import click
 
-from playout.drop7.evolution import evolve, stages
+from playout.drop7 import stages
+from playout.drop7.evolution import evolve
 from playout.drop7.evolution.screen import require_unread
 from playout.drop7.evolution.verify import engine_hash
 from playout.drop7.policies import parse_policy
 from playout.learn.display import say
+from playout.learn.folders import ANALYSIS
 from trialbook.errors import UserError
 from trialbook.files import read_json
 
@@ -43,17 +45,20 @@ def run_pipeline(
     if earlier and not evolve.read_start(earlier).earlier:
         raise UserError(f"--from {earlier}: it is not the folder of a finished `evolve`.")
     names = _CONTINUATION if earlier else tuple(commands)
-    source = "The protocol's `parameters`" if due else str(plan_file)
+    source = "The protocol's `parameters`" if due else str(plan_file or "The default plan")
     plan = json.loads(os.environ["TRIALBOOK_PARAMETERS"]) if due else read_json(plan_file) if plan_file else {}
     _require_sections(source, plan, names)
     prepared = {name: _parse(source, commands[name], plan.get(name, {}), out / name, bool(due)) for name in names}
     if due:
         _require_leased(due, names)
-    else:
-        _require_held_out(prepared, earlier)
-    evolve.plan_from(_plan_options(prepared["evolve"]) | {"seed_count": None})
-    for reference in prepared["screen"].options["reference"]:
-        parse_policy(reference)
+    try:
+        evolve.plan_from(_plan_options(prepared["evolve"]) | {"seed_count": None})
+        for reference in prepared["screen"].options["reference"]:
+            parse_policy(reference)
+        if not due:
+            _require_held_out(prepared, earlier)
+    except UserError as error:
+        raise UserError(f"{source}: {error.message}") from error
 
     for name in names:
         if (name == "verify" and _is_verified(out / name)) or (due and name not in ("verify", due)):
@@ -95,6 +100,9 @@ def _parse(source: str, command: click.Command, section: dict[str, Any], folder:
         raise UserError(f"{source}: {name} takes {allowed} here, and not {wrong[0]!r}.")
     if lists := [option for option, value in section.items() if isinstance(value, list) and not known[option].multiple]:
         raise UserError(f"{source}: {name}: {lists[0]} takes one value.")
+    for option, value in section.items():
+        if value is None or (isinstance(value, bool) and not known[option].is_flag):
+            raise UserError(f"{source}: {name}: {option} takes a value, and not {json.dumps(value)}.")
     stand_in = [os.curdir] if name in _INPUTS else []
     try:
         context = command.make_context(name, [*stand_in, f"--out={folder}", *as_words(section)])
@@ -129,7 +137,7 @@ def _require_held_out(prepared: dict[str, _Stage], earlier: Path | None) -> None
 
 
 def _is_verified(folder: Path) -> bool:
-    if not (folder / stages.ANALYSIS).exists():
+    if not (folder / ANALYSIS).exists():
         return False
     found = stages.read_analysis(folder, "verify")["verify"]
     return bool(found["passed"]) and found["engine"] == engine_hash()

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from playout.drop7.evolution import stages
+from playout.drop7 import stages
 from playout.drop7.matches import drop7_match
-from playout.learn.folders import hold_settings, working_in
+from playout.learn.folders import OtherSettings, hold_settings, working_in
 from playout.learn.journal import Row
 from playout.matches.arms import Match
 from trialbook.errors import UserError
@@ -46,7 +46,7 @@ def _claim(evolved: Path, screen: Row) -> None:
     with working_in(folder):
         try:
             hold_settings(folder, "screen", screen)
-        except UserError as error:
+        except OtherSettings as error:
             raise UserError(
                 f"The candidate in {evolved} has had its one screen, with other seeds or arms. "
                 f"For further games, use `playout drop7 play`. ({folder / 'settings.json'} names the screen.)"

@@ -9,10 +9,10 @@ import numpy as np
 
 from playout.drop7 import fair
 from playout.drop7.evolution import corpus
-from playout.drop7.evolution.roots import decide, evenly_spaced
-from playout.drop7.evolution.stages import write_analysis
 from playout.drop7.leaves import FairLeaf
+from playout.drop7.roots import decide, evenly_spaced
 from playout.drop7.search import Search
+from playout.drop7.stages import write_analysis
 from playout.learn.display import say
 from playout.learn.folders import hold_settings, settings_of, working_in
 from playout.learn.journal import Row

@@ -10,10 +10,10 @@ from pathlib import Path
 from statistics import fmean
 
 from playout.drop7.evolution import corpus
-from playout.drop7.evolution.stages import seed_range, seed_span, write_analysis
 from playout.drop7.games import Games
 from playout.drop7.policies import parse_policy
 from playout.drop7.search import Search
+from playout.drop7.stages import seed_range, seed_span, write_analysis
 from playout.learn.display import progress_bar, say
 from playout.learn.folders import clear_partial_files, hold_settings, settings_of, working_in
 from playout.learn.journal import Journal, Row

@@ -11,12 +11,12 @@ import numpy as np
 from playout.drop7 import nnue
 from playout.drop7.bitboard import SIZE
 from playout.drop7.evolution.evolve import Evolving, Start, evolve
-from playout.drop7.evolution.roots import Roots, decide, evenly_spaced
-from playout.drop7.evolution.stages import CANDIDATE, WARM_START
 from playout.drop7.games import Games
 from playout.drop7.policies import parse_policy, play_games
 from playout.drop7.positions import Positions
+from playout.drop7.roots import Roots, decide, evenly_spaced
 from playout.drop7.search import Search
+from playout.drop7.stages import CANDIDATE, WARM_START
 from playout.learn.interrupts import Interrupted
 from playout.learn.journal import Row
 from playout.learn.loop import CHECKPOINT, PROGRESS

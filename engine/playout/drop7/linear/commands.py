@@ -5,9 +5,17 @@ from typing import Any
 
 import click
 
-from playout.commands.play import Seed, play_and_report, play_options
-from playout.commands.training import SHOW_DEFAULTS, Rate, count_option, first_seed_option, out_option
-from playout.learn.options import worker_options
+from playout.commands.options import Seed, worker_options
+from playout.commands.play import plays_match
+from playout.commands.training import (
+    SHOW_DEFAULTS,
+    Rate,
+    count_option,
+    first_seed_option,
+    out_option,
+    seed_count_option,
+)
+from playout.matches.arms import Match
 from trialbook.errors import UserError
 
 _CONSTANT_RATE = 0.001
@@ -66,23 +74,20 @@ def q_learn(out: Path, first_seed: int, games: int, rules: str, **options: Any) 
 
 
 @click.command("play-authors")
-@play_options
+@plays_match
 @click.option("--stale-runs/--fresh-runs", default=True, show_default=True, help=_STALE_RUNS)
-def play_authors(
-    policies: tuple[str, ...], first_seed: int, games: int, threads: int | None, out: Path | None, stale_runs: bool
-) -> None:
+def play_authors(policies: list[tuple[str, str]], seeds: range, stale_runs: bool) -> Match:
     """Play random or linear=WEIGHTS in Klein and Friedmann's simplified game, which scores the moves played."""
     from playout.drop7.linear.matches import authors_match
-    from playout.matches.arms import labelled
 
-    play_and_report(authors_match(labelled(policies), range(first_seed, first_seed + games), stale_runs), out, threads)
+    return authors_match(policies, seeds, stale_runs)
 
 
 @click.command(context_settings=SHOW_DEFAULTS)
 @click.argument("start", default="linear")
 @out_option
 @first_seed_option("0xa5200000", "Of the games. Each generation and the re-selection take new ones.")
-@count_option("--seed-count", None, "Refuse a plan that needs more seeds.", most=2**32, envvar="TRIALBOOK_SEED_COUNT")
+@seed_count_option
 @click.option("--seed", type=Seed(), default="0x6b660010", help="Of the candidates.")
 @count_option("--generations", 30, "In all, over all sittings.")
 @count_option("--population", 64, "Candidates in a generation.", least=2, most=10**4)

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from playout.drop7.bitboard import MOVES_PER_RISE, SIZE, SOLID
-from playout.drop7.evolution.stages import seed_range, seed_span, write_analysis
 from playout.drop7.linear.qlearning import Game, Learning, QLearner
 from playout.drop7.positions import Positions
+from playout.drop7.stages import seed_range, seed_span, write_analysis
 from playout.learn import curriculum
 from playout.learn.curriculum import Encounter
 from playout.learn.display import progress_bar

@@ -1,12 +1,13 @@
 """Policies as the arms of a match in the authors' game."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from playout.drop7.linear.policies import LinearPolicy
-from playout.drop7.linear.qlearning import Game
+from playout.drop7.linear.qlearning import AUTHORS_GAME, Game
 from playout.drop7.policies import Random, parse_policy
 from playout.matches.arms import Arm, Fields, Match
 from playout.source import source_hash
@@ -17,7 +18,7 @@ _IN_STEP = 8192
 
 
 def authors_match(policies: Iterable[tuple[str, str]], seeds: range, stale_runs: bool) -> Match:
-    game, arms = Game(authors=True, empty_opening=True, stale_runs=stale_runs), []
+    game, arms = replace(AUTHORS_GAME, stale_runs=stale_runs), []
     for label, text in policies:
         policy = parse_policy(text)
         if not isinstance(policy, Random | LinearPolicy):

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from playout.drop7.evolution.stages import seed_range, seed_span, write_analysis
 from playout.drop7.linear.episodes import Clock
 from playout.drop7.linear.features import NAMES
 from playout.drop7.linear.qlearning import Game, Learning, QLearner
 from playout.drop7.linear.weights import WEIGHTS, write_weights
+from playout.drop7.stages import seed_range, seed_span, write_analysis
 from playout.learn.checkpoint import State
 from playout.learn.folders import settings_of
 from playout.learn.journal import Row

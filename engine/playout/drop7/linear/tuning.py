@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from playout.drop7 import fair
-from playout.drop7.evolution.stages import seed_range, seed_span, write_analysis
 from playout.drop7.games import Games
 from playout.drop7.linear.features import FEATURES, NAMES, greedy_columns
 from playout.drop7.linear.policies import TERMS, TERMS_AND_INTERCEPT, leaf_of
 from playout.drop7.linear.weights import WEIGHTS, read_weights, write_weights
 from playout.drop7.policies import play_games
 from playout.drop7.search import Search
+from playout.drop7.stages import seed_range, seed_span, write_analysis
 from playout.learn.cem import CrossEntropy
 from playout.learn.folders import settings_of
 from playout.learn.journal import Row

@@ -40,9 +40,11 @@ def read_weights(path: Path, *kinds: Sequence[str]) -> np.ndarray:
 
 def _read_pairs(path: Path) -> dict[str, float]:
     try:
-        if path.stat().st_size > _MAX_BYTES:
+        with path.open("rb") as file:
+            content = file.read(_MAX_BYTES + 1)
+        if len(content) > _MAX_BYTES:
             raise UserError(f"{path}: a file of linear weights is at most {_MAX_BYTES // 1024} KB of text.")
-        lines = path.read_text(encoding="utf-8-sig").splitlines()
+        lines = content.decode("utf-8-sig").splitlines()
     except OSError as error:
         raise UserError(f"{path}: cannot read: {error.strerror}") from error
     except UnicodeDecodeError as error:

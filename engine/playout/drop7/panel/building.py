@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from playout.drop7.bitboard import SIZE
-from playout.drop7.evolution.stages import seed_range, seed_span, write_analysis
 from playout.drop7.games import Games
 from playout.drop7.panel.siblings import NAMES, STRATA, sibling_features
 from playout.drop7.panel.table import FORMAT, PANEL
 from playout.drop7.search import Search
+from playout.drop7.stages import seed_range, seed_span, write_analysis
 from playout.learn.display import progress_bar
 from playout.learn.folders import clear_partial_files, hold_settings, working_in
 from playout.learn.journal import Row

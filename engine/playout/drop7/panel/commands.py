@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
+from playout.commands.options import worker_options
 from playout.commands.training import EXISTING, SHOW_DEFAULTS, count_option, first_seed_option, out_option
-from playout.learn.options import worker_options
 
 _fit_games_option = count_option(
     "--fit-games", None, "The first games, which are fitted. The rest are held out.  [default: two thirds]", least=0

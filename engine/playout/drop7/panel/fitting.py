@@ -5,14 +5,14 @@ from pathlib import Path
 import numpy as np
 
 from playout.drop7 import fair
-from playout.drop7.evolution.stages import write_analysis
 from playout.drop7.leaves import fair_terms
-from playout.drop7.linear.policies import TERMS_AND_INTERCEPT
+from playout.drop7.linear.policies import TERMS, TERMS_AND_INTERCEPT
 from playout.drop7.linear.weights import write_weights
 from playout.drop7.panel.priors import LinearPrior
-from playout.drop7.panel.ridge import Examples, ridge
+from playout.drop7.panel.ridge import Examples, require_folds, ridge
 from playout.drop7.panel.siblings import NAMES
 from playout.drop7.panel.table import Panel
+from playout.drop7.stages import require_own, write_analysis
 from playout.learn.folders import working_in
 from playout.learn.journal import Row
 
@@ -23,9 +23,10 @@ _FLOOR = -50_000  # a value below this is mostly the chance of death, which is n
 
 def fit_panel(fitted: Panel, held_out: Panel, out: Path, six: LinearPrior | None = None) -> Row:
     """Writes the weights files, and returns the `ridge` section of the analysis."""
+    require_folds(fitted.games)
     halves = fitted, held_out
     raw, leaf = [_columns(half) for half in halves], [_roots(half, six) for half in halves]
-    terms = np.eye(leaf[0].features.shape[1])[:, : len(fair.Weights._fields)]
+    terms = np.eye(leaf[0].features.shape[1])[:, : len(TERMS)]
     problems = {
         "raw": raw,
         "centred": [_columns(half, centred=True) for half in halves],
@@ -45,6 +46,7 @@ def fit_panel(fitted: Panel, held_out: Panel, out: Path, six: LinearPrior | None
         "leafWeights": dict(zip(TERMS_AND_INTERCEPT, leaf_weights, strict=True)),
     }
     with working_in(out):
+        require_own(out, "ridge")
         write_weights(out / PRIOR, NAMES, fits["centred"].weights)
         write_weights(out / FLOORED_PRIOR, NAMES, fits["floored"].weights)
         write_weights(out / LEAF, TERMS_AND_INTERCEPT, leaf_weights)

@@ -13,13 +13,13 @@ import pandas as pd
 
 from playout.drop7.bitboard import SIZE
 from playout.drop7.choosing import TIE, rank
-from playout.drop7.evolution.stages import write_analysis
 from playout.drop7.panel.priors import LinearPrior, read_prior
 from playout.drop7.panel.siblings import NAMES, ONE_PLY, STRATA
 from playout.drop7.panel.table import Panel
 from playout.drop7.policies import SearchPolicy, parse_policy
 from playout.drop7.positions import Positions
 from playout.drop7.search import Search
+from playout.drop7.stages import require_own, write_analysis
 from playout.learn.checkpoint import read_checkpoint, write_checkpoint
 from playout.learn.display import progress_bar
 from playout.learn.folders import clear_partial_files, working_in
@@ -72,6 +72,7 @@ def rank_panel(
     arms: Row = {}
     rows: list[Any] = []
     with working_in(out):
+        require_own(out, "ranking")
         exact = _score(against, roots, out, workers).values if against else roots.exact
         if (np.isfinite(exact) != roots.legal).any():
             raise UserError("--against must value every legal column, but this search cuts some at the root")
@@ -142,7 +143,7 @@ def _score(ranker: Ranker, roots: Panel, out: Path, workers: Workers) -> _Scored
 
 
 def _digest(search: Search, roots: Panel) -> str:
-    positions = [field.tolist() for field in (roots.boards, roots.discs, roots.moves_left)]
+    positions = [field.tolist() for field in (roots.cells, roots.discs, roots.moves_left)]
     return hashlib.sha256(json.dumps([source_hash(__file__), search.describe(), positions]).encode()).hexdigest()[:24]
 
 

@@ -46,14 +46,18 @@ def ridge(examples: Examples, scales: np.ndarray | None = None) -> Fit:
 
     Features are divided by `scales`, by default their standard deviations in the rows being fitted.
     """
+    require_folds(examples.games)
     folds = [examples.games % FOLDS == fold for fold in range(FOLDS)]
-    if not all(fold.any() for fold in folds):
-        raise UserError(f"a fit needs roots from at least {FOLDS} games, one for each fold")
 
     def folded_error(penalty: float) -> float:
         return sum(_solve(examples[~fold], scales, penalty).squared_error(examples[fold]) for fold in folds)
 
     return _solve(examples, scales, min(PENALTIES, key=folded_error))
+
+
+def require_folds(games: np.ndarray) -> None:
+    if len(np.unique(games % FOLDS)) < FOLDS:
+        raise UserError(f"a fit needs roots from at least {FOLDS} games, one for each fold")
 
 
 def _solve(examples: Examples, scales: np.ndarray | None, penalty: float) -> Fit:

@@ -2,13 +2,10 @@
 
 import json
 import subprocess
-import sys
 
-from click.testing import CliRunner
-
-from playout.cli import main
 from playout.drop7.evolution.pipeline import as_words
 from tests.playout.learn import toy
+from tests.playout.support import COMMAND, playout
 
 PLAN = {
     "teach": {"depth": 2, "games": 12, "max-moves": 60},
@@ -32,13 +29,11 @@ def words(stage, **changes):
 
 
 def drop7(*arguments, expect=0):
-    done = CliRunner().invoke(main, ["drop7", *map(str, arguments)], catch_exceptions=False)
-    assert done.exit_code == expect, done.output
-    return done.output
+    return playout("drop7", *arguments, status=expect)
 
 
 def start_drop7(*arguments):
-    command = [sys.executable, "-m", "playout", "drop7", *map(str, arguments)]
+    command = [*COMMAND, "drop7", *map(str, arguments)]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
 
 

@@ -72,12 +72,43 @@ def test_only_missing_games_are_played_and_the_bytes_are_the_same(folder, tmp_pa
         (lambda lines: lines[:3] + lines[4:], "one row for each legal column"),
         (lambda lines: lines + lines[-1:], "comes twice"),
         (lambda lines: [line.replace("-v1", "-v2") for line in lines], "playout-panel-v1"),
-        (lambda lines: ["a,b", "1,2"], "lacks format"),
+        (lambda lines: ["a,b", "1,2"], "no column 'format'"),
+        (
+            lambda lines: [line for line in lines if line.split(",")[1:5:3] != ["6", "1"]],
+            "game 6 lacks some",
+        ),
+        (lambda lines: [line.replace("0000000/", "0/") for line in lines], "a board is 49 digits"),
+        (lambda lines: [line.replace("0xa5200001", "") for line in lines], "one seed of its own"),
+        (
+            lambda lines: [*lines[:2], lines[2].replace(",0,", ",0.5,", 1)],
+            "its game is '0.5'",
+        ),
     ],
 )
 def test_a_damaged_panel_is_refused(folder, tmp_path, spoil, message):
     (tmp_path / "panel.csv").write_text("\n".join(spoil((folder / "panel.csv").read_text().splitlines())))
-    assert message in playout("drop7", "ridge", tmp_path, "--out", tmp_path / "out", status=1)
+    output = playout("drop7", "ridge", tmp_path, "--out", tmp_path / "out", status=1)
+    assert message in output and "panel.csv" in output
+
+
+def test_a_panel_saved_by_a_german_spreadsheet_gives_the_same_fits(folder, fits, tmp_path):
+    text = (folder / "panel.csv").read_text().replace(",", ";").replace(".", ",") + ";" * 48 + "\n"
+    (tmp_path / "panel.csv").write_text(text, encoding="utf-8-sig", newline="\r\n")
+    playout("drop7", "ridge", tmp_path, "--out", tmp_path / "out")
+    assert (tmp_path / "out/prior.txt").read_bytes() == (fits / "prior.txt").read_bytes()
+
+
+def test_a_fit_of_no_games_is_refused(folder, tmp_path):
+    assert "at least 4 games" in playout("drop7", "ridge", folder, "--fit-games", 0, "--out", tmp_path, status=1)
+
+
+@pytest.mark.parametrize("command", ["ridge .", "rank . centre", "verify", "q-learn", "curriculum", "panel"])
+def test_no_command_replaces_the_results_of_another(folder, tmp_path, monkeypatch, command):
+    monkeypatch.chdir(folder)
+    playout("drop7", "play", "centre", "--first-seed", 0, "--games", 1, "--out", tmp_path)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    assert "of other work" in playout("drop7", *command.split(), "--out", tmp_path, status=1)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
 def test_ridge_meets_its_optimality_condition_and_drops_constants():

@@ -1,14 +1,14 @@
-"""What one stage leaves for the next: its files' names, and the analysis.json that it writes last of all."""
+"""What a stage of Drop7's learning leaves for the next: its nets, the seeds that it read, and last its analysis."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
+from playout.learn.folders import ANALYSIS, OtherResults
 from playout.learn.journal import Row
 from trialbook.errors import UserError
 from trialbook.files import read_json, sha256_of, write_json
 
 FORMAT = "playout-stage-v1"
-ANALYSIS = "analysis.json"
 WARM_START = "warm-start.d7nn"
 CANDIDATE = "candidate.d7nn"
 EARLIER_WINNER = "earlier-winner.d7nn"
@@ -31,6 +31,15 @@ def read_analysis(folder: Path, *sections: str) -> Row:
     if not isinstance(analysis, dict) or analysis.get("format") != FORMAT or not analysis.keys() & sections:
         raise UserError(f"{path}: expected the format {FORMAT}, with a section {' or '.join(sections)}.")
     return analysis
+
+
+def require_own(folder: Path, section: str) -> None:
+    """For a stage that starts afresh each time: it may replace its own results, and no others."""
+    if (folder / ANALYSIS).exists():
+        try:
+            read_analysis(folder, section)
+        except UserError as error:
+            raise OtherResults(folder) from error
 
 
 def frozen_file(folder: Path, analysis: Row, name: str) -> Path:
