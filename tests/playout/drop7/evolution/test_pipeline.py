@@ -1,5 +1,6 @@
 import json
 import random
+import shutil
 import signal
 import time
 
@@ -7,6 +8,7 @@ import pytest
 
 from playout.drop7 import nnue
 from tests.playout.drop7.evolution.support import PLAN, analysis_of, drop7, lines_of, read_until, results, start_drop7
+from tests.playout.manual import blocks, follow, parse, save_files
 from tests.trialbook.support import Lab
 from trialbook.files import sha256_of
 
@@ -60,6 +62,9 @@ def test_a_failed_gate_stops_the_pipeline_before_any_seed_is_read(tmp_path, plan
         ({"evolve": {"generation": 3}}, "and not 'generation'"),
         ({"evolve": {"out": "elsewhere"}}, "and not 'out'"),
         ({"teach": {"depth": [3, 4]}}, "teach: depth takes one value"),
+        ({"teach": {"games": False}}, "games takes a value, and not false"),
+        ({"teach": {"depth": None}}, "depth takes a value, and not null"),
+        ({"teach": {"strata": 1025}}, "teach: Invalid value for '--strata'"),
         ({"screen": {"games": 0}}, "screen: Invalid value for '--games'"),
         ({"evolve": {"sigma": "nan"}}, "Invalid value for '--sigma'"),
         ({"evolve": {"population": 3}}, "needs fewer --elites"),
@@ -71,8 +76,20 @@ def test_a_failed_gate_stops_the_pipeline_before_any_seed_is_read(tmp_path, plan
 )
 def test_a_bad_plan_is_refused_before_the_first_stage(tmp_path, plan, message):
     (tmp_path / "plan.json").write_text(json.dumps(plan))
-    assert message in drop7("pipeline", tmp_path / "plan.json", "--out", tmp_path / "run", expect=1)
+    output = drop7("pipeline", tmp_path / "plan.json", "--out", tmp_path / "run", expect=1)
+    assert message in output and "plan.json" in output
     assert not (tmp_path / "run").exists()
+
+
+def test_the_manuals_plan_and_its_continuation(finished, tmp_path, monkeypatch):
+    shutil.copytree(finished / "verify", tmp_path / "runs/leaf/verify")  # the gates are slow, and have just passed
+    monkeypatch.chdir(tmp_path)
+    save_files("training.md", tmp_path)
+    plan, continuation, on_record = blocks("training.md", "sh")
+    follow(plan + continuation)
+    assert len(lines_of(tmp_path / "runs/leaf/screen/games.jsonl")) == 3 * 512
+    assert analysis_of(tmp_path / "runs/more")["evolution"]["generations"] == 3
+    assert [parse(line).command.name for line in on_record.splitlines()] == ["pipeline", "conclude"]
 
 
 def test_a_continuation_screens_its_candidate_beside_both_ancestors(verified, finished, tmp_path):
