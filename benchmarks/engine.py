@@ -23,7 +23,7 @@ from typing import Any, NamedTuple
 import click
 import numpy as np
 
-from playout.commands.play import Seed
+from playout.commands.options import Seed
 from playout.compiled import target
 from playout.drop7 import Games, nnue
 
