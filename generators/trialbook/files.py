@@ -5,8 +5,10 @@ import json
 import math
 import os
 import secrets
+import sys
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
@@ -15,6 +17,7 @@ from trialbook.errors import UserError
 
 MAX_JSON_BYTES = 64 * 2**20
 MAX_JSON_DEPTH = 64
+_PAUSES = (0.05, 0.2, 1.0)
 
 
 @contextmanager
@@ -28,11 +31,21 @@ def atomic_file(path: Path) -> Iterator[IO[bytes]]:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            partial.replace(path)
+            _replace(partial, path)
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise UserError(f"{path}: cannot write: {error.strerror}") from error
+
+
+def _replace(partial: Path, path: Path) -> None:
+    """Windows refuses while a reader or a virus scanner has the old file open, which does not last."""
+    for pause in _PAUSES if sys.platform == "win32" else ():
+        with suppress(PermissionError):
+            partial.replace(path)
+            return
+        time.sleep(pause)
+    partial.replace(path)
 
 
 def write_bytes(path: Path, content: bytes) -> None:

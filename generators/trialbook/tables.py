@@ -248,7 +248,8 @@ def _decimal_mark(cells: pd.Series) -> str:
     if point and (cells.attrs.get("separator") == ";" or any("," in text for text in point)):
         raise UserError(
             f"{place} holds {point[0]!r}, where the mark could be a decimal mark or separate thousands. "
-            "Name the decimal mark with --decimal, or with `rows.decimal` in the protocol."
+            "Save it with decimal points and commas between cells, or name the mark: --decimal for `compare` and "
+            "`import`, `rows.decimal` in a protocol."
         )
     return "."
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # The commands that made this study's records. From the repository's root, for each experiment in turn:
-# `run.sh register-NAME`, commit, then `run.sh NAME`.
+# `run.sh register-NAME`, commit, then `run.sh NAME`. Before `second-final`, `champion` meant the first champion:
+# to repeat such a step, check out the commit that its run names.
 set -euo pipefail
 export TRIALBOOK_AUTHOR=Claude TRIALBOOK_AUTHOR_KIND=model
 
@@ -162,5 +163,29 @@ shortlists)
     trialbook conclude longer-shortlists \
         --limitation "It judges choices by a larger search of the same network, and plays no game with them." \
         --limitation "It used the first network. Times were taken with the other core busy."
+    ;;
+register-second-final)
+    theory "With seven times the training and longer shortlists, the champion averages more than 520,000 points" \
+        --title "The second champion passes 520,000" --builds-on 5de5de33 --builds-on 7b2fd285 --builds-on d712d607 \
+        --mechanism "Its network judges better, and its search no longer drops the columns whose worth shows only after a second move." \
+        --falsified-if "Its mean on 1,024 fresh seeds is 520,000 or less."
+    preregister "The second champion's final screen" second-final.json the-second-champion-passes --follows 5de5de33
+    ;;
+second-final)
+    trialbook run second-champion-s-final -- playout drop7 play champion champion-quick
+    trialbook conclude second-champion-s-final \
+        --limitation "The network comes from one training run. This is the second player to be screened against this target." \
+        --limitation "The published means beside it come from other seeds, and have their own error."
+    ;;
+register-second-paired)
+    dataset=$(basename records/datasets/*depth-4-on-256* .json)
+    preregister "The second champion against fair-d4s7" second-paired.json the-champion-beats-four --follows 1568e92f
+    ;;
+second-paired)
+    # shellcheck disable=SC2016
+    trialbook run second-champion-against -- sh -ec '
+        playout drop7 play champion
+        grep fair-d4s7 "$TRIALBOOK_DATASET" >"$TRIALBOOK_OUT/earlier-games.jsonl"'
+    trialbook conclude second-champion-against --limitation "fair-d4s7's rows and time come from an earlier run on the same machine."
     ;;
 esac

@@ -14,6 +14,7 @@ preregister() {
     draft=$(mktemp)
     sed "${3:+1a \"theories\": [\"$(id theories "$3")\"],}" "$study/$2" >"$draft"
     if grep -q '"PANEL"' "$draft"; then sed -i "s/\"PANEL\"/\"$(id datasets sibling-panel)\"/" "$draft"; fi
+    if grep -q '"DATASET"' "$draft"; then sed -i "s/\"DATASET\"/\"$(id datasets depth-4-on-256)\"/" "$draft"; fi
     trialbook freeze "$(trialbook new experiment "$1" --protocol "$draft" "${filing[@]}" "${@:4}" |
         grep -o 'EX-[a-z0-9-]*' | head -1)"
 }

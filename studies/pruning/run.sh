@@ -70,19 +70,30 @@ note-costs)
     trialbook note the-fifth-ply-on "Not run, for lack of CPU. It should take about 6 CPU-minutes: 128 roots at 2,350 ms for fair-d5s7 and 181 ms for fair-d5s7p222. Those are means over 4 and 14 positions $timed. A checkout without the panel first needs 8 more for studies/pruning/run.sh remake-panel. To run and conclude it: studies/pruning/run.sh fifth-ply"
     ;;
 
-# These three are frozen and have not been run.
 fifth-ply)
     trialbook run the-fifth-ply-on -- playout drop7 rank $panel pruned-d5:fair-d5s7p222 fair-d4s7 --against fair-d5s7 \
         --every 16 --roots 128 --out {out}/rank
     trialbook conclude the-fifth-ply-on --limitation "It is a replication on 128 roots whose published figures were known."
     ;;
-in-play)
-    trialbook run pruning-in-1 -- playout drop7 play fair-d4s7p33 fair-d5s7p222 fair-d4s7
-    trialbook conclude pruning-in-1 --limitation "It tries one prior and one leaf."
-    ;;
 refit-leaf)
     trialbook run the-refitted-leaf-in -- playout drop7 play "refit:fair-d4s7=$(retained ridge/leaf.txt)" fair-d4s7
     trialbook conclude the-refitted-leaf-in --limitation "It is a replication on seeds that were already read."
     ;;
+register-fifth-ply-in-play)
+    trialbook new dataset records/artifacts/RUN-*-ab08e514/games.jsonl "${filing[@]}" --role development --run ab08e514 \
+        --title "Depth 4 on 256 published seeds" --description "The rows of the refitted leaf's test, so that fair-d4s7 need not play them again."
+    preregister "The fifth ply in play" fifth-ply-in-play.json a-pruned-fifth-ply --tag replication
+    ;;
+fifth-ply-in-play) # about 45 CPU-minutes
+    # shellcheck disable=SC2016
+    trialbook run the-fifth-ply-in -- sh -ec '
+        playout drop7 play fair-d5s7p222
+        grep fair-d4s7 "$TRIALBOOK_DATASET" | head -128 >"$TRIALBOOK_OUT/earlier-games.jsonl"'
+    trialbook conclude the-fifth-ply-in --limitation "It is a replication on 128 seeds that were already read, which resolve only large differences."
+    ;;
+
+# Eight times, with a commit after each. One takes about 27 CPU-minutes.
+in-play) trialbook run pruning-in-1 -- playout drop7 play fair-d4s7p33 fair-d4s7 ;;
+conclude-in-play) trialbook conclude pruning-in-1 --limitation "It tries one prior and one leaf." ;;
 *) echo "unknown step: $1" >&2 && exit 2 ;;
 esac

@@ -1,5 +1,6 @@
 from tests.playout.snake.reference import Snake
-from tests.playout.snake.support import RECKLESS, by_weights, lines, playout, save
+from tests.playout.snake.support import RECKLESS, by_weights, save
+from tests.playout.support import json_lines, playout
 
 FRAMES = """() => Array.from({length: +move.max + 1}, (_, number) => {
   move.value = number;
@@ -14,7 +15,7 @@ def test_the_page_shows_every_move_of_the_game(tmp_path, new_page):
     weak = f"weak:neat={save(tmp_path / 'net.json', by_weights(RECKLESS))}"
     playout("snake", "play", "safe", weak, "--board", "6x4", "--first-seed", 1, "--games", 1, "--out", tmp_path / "out")
     page = new_page(width=375)
-    for row in lines(tmp_path / "out/games.jsonl"):
+    for row in json_lines(tmp_path / "out/games.jsonl"):
         playout("snake", "replay", tmp_path / "out", "--arm", row["arm"], "--out", tmp_path / "replay.html")
         page.goto((tmp_path / "replay.html").as_uri())
         game = Snake(6, 4, 1)

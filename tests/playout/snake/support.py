@@ -1,12 +1,10 @@
 from playout.learn.neat.network import Link, Network
 from playout.snake.board import Board
 from playout.snake.saved import Saved, write_network
-from tests.playout.support import json_lines, playout
+from tests.playout.support import playout
 
 SMALL = ["--population", "30", "--board", "5x5", "--threads", "1"]
 STRONG, RECKLESS = [0, 0.5, 3, 2.4, -0.4, 0], [1, 1, 0, 0, 0, 0]  # a weight for each reading
-
-lines = json_lines
 
 
 def train(folder, *words, status=0):

@@ -5,7 +5,14 @@ from typing import Any
 
 import click
 
-from playout.commands.training import SHOW_DEFAULTS, Rate, count_option, first_seed_option, out_option
+from playout.commands.training import (
+    SHOW_DEFAULTS,
+    Rate,
+    count_option,
+    first_seed_option,
+    out_option,
+    seed_count_option,
+)
 from trialbook.errors import UserError
 
 
@@ -14,7 +21,7 @@ from trialbook.errors import UserError
 @count_option("--steps", 1697, "In all, over all sittings. The default gives the shipped weights.")
 @count_option("--games", 256, "To a step.", most=8192)
 @first_seed_option("0x10000000", "The games take consecutive seeds. It also fixes the first weights.")
-@count_option("--seed-count", None, "Refuse a plan that needs more seeds.", most=2**32, envvar="TRIALBOOK_SEED_COUNT")
+@seed_count_option
 @click.option("--rate", type=Rate(0, 1, min_open=True), default=0.003, help="The first step size.")
 @click.option("--trace", type=Rate(0, 1), default=0.5, help="The λ of TD(λ).")
 @click.option("--keep-luck", is_flag=True, help="Learn from the discs that were revealed, not from their average.")

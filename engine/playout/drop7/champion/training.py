@@ -5,13 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from playout.drop7.champion.learner import Learner, Recipe
+from playout.learn.folders import ANALYSIS
 from playout.learn.interrupts import Interrupted
 from playout.learn.loop import open_training
 from playout.learn.stopping import StepLimit
 from trialbook.errors import UserError
 from trialbook.files import write_json
 
-WEIGHTS, ANALYSIS = "champion.d7c", "analysis.json"
+WEIGHTS = "champion.d7c"
 
 _FORMAT = "playout-champion-training-v1"
 _CHECKPOINT_EVERY = 100

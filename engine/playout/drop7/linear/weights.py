@@ -12,6 +12,7 @@ from trialbook.files import write_text
 
 WEIGHTS = "weights.txt"  # in the folder of a learner
 
+_HEADER = "# playout-weights-v1"  # a file without one, as people write it, is of this version too
 _MAX_BYTES = 2**16
 _LARGEST = 1e100  # so that no sum of weighted terms overflows
 _SEPARATORS = re.compile(r"[\s,;=:]+")
@@ -21,7 +22,8 @@ def write_weights(path: Path, names: Sequence[str], weights: Iterable[float]) ->
     values = [float(weight) for weight in weights]
     if not all(abs(value) <= _LARGEST for value in values):
         raise UserError(f"{path}: not written, because the weights have diverged: {values}")
-    write_text(path, "".join(f"{name} {value!r}\n" for name, value in zip(names, values, strict=True)))
+    lines = [_HEADER, *(f"{name} {value!r}" for name, value in zip(names, values, strict=True))]
+    write_text(path, "".join(f"{line}\n" for line in lines))
 
 
 def read_weights(path: Path, *kinds: Sequence[str]) -> np.ndarray:
@@ -49,6 +51,8 @@ def _read_pairs(path: Path) -> dict[str, float]:
         raise UserError(f"{path}: cannot read: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise UserError(f"{path}: not UTF-8 at byte {error.start}: save it as UTF-8") from error
+    if (stated := re.match(r"# playout-weights-v\d+", "".join(lines[:1]))) and stated[0] != _HEADER:
+        raise UserError(f"{path}: it is in the format {stated[0][2:]}, which this version does not know: upgrade it.")
     found: dict[str, float] = {}
     for number, line in enumerate(lines, 1):
         words = [word.strip('"') for word in _SEPARATORS.split(line.partition("#")[0].lower()) if word]

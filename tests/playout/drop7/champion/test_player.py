@@ -12,6 +12,7 @@ from playout.drop7.policies import Decisions, parse_policy, play_games
 from playout.drop7.positions import Positions
 from playout.drop7.search import Search
 from tests.conftest import REPOSITORY
+from tests.playout import manual
 from tests.playout.drop7.champion.reference import random_positions
 from tests.playout.drop7.evolution.support import drop7, lines_of
 
@@ -25,10 +26,12 @@ def whole_search(network, *strata):
     return Search(len(strata), strata, network, every_disc=True, crossed=True, game_over=0)
 
 
-def test_the_shipped_weights_are_those_of_a_recorded_training_run():
-    analyses = (REPOSITORY / "records/artifacts").glob("*/train/analysis.json")
-    recorded = [json.loads(path.read_text()).get("weightsSha256") for path in analyses]
-    assert hashlib.sha256(player.SHIPPED.read_bytes()).hexdigest() in recorded
+def shipped_training():
+    """The analysis of the recorded run that made the shipped weights."""
+    analyses = (json.loads(path.read_text()) for path in REPOSITORY.glob("records/artifacts/*/train/analysis.json"))
+    sha256 = hashlib.sha256(player.SHIPPED.read_bytes()).hexdigest()
+    (analysis,) = (analysis for analysis in analyses if analysis.get("weightsSha256") == sha256)
+    return analysis
 
 
 def test_uncut_it_is_two_wide_plies_and_what_a_third_narrow_one_changes():
@@ -104,3 +107,11 @@ def test_the_information_gate_catches_a_champion_that_peeks(secret, monkeypatch)
 
 def test_the_information_gate_passes_the_champion():
     assert "champion" in verify.Probe().information()
+
+
+def test_the_manual_plays_it_and_gives_the_command_that_made_the_shipped_weights(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    playing, training = manual.blocks("champion.md", "sh")
+    assert "champion - fair-d2s7" in manual.follow(playing)
+    options, shipped = manual.parse(training).params, shipped_training()
+    assert options["steps"] == shipped["steps"] and shipped["recipe"].items() <= options.items()
