@@ -8,7 +8,7 @@ import json
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,6 +16,7 @@ from platformdirs import user_cache_path
 
 Value = TypeVar("Value")
 _DEFAULT_FOLDER = user_cache_path("trialbook")
+_remembering: set[str] = set()
 
 
 def cached(namespace: str, key: Any, compute: Callable[[], Value]) -> Value:
@@ -26,12 +27,24 @@ def cached(namespace: str, key: Any, compute: Callable[[], Value]) -> Value:
     folder = Path(os.environ.get("TRIALBOOK_CACHE") or _DEFAULT_FOLDER, namespace)
     path = folder / hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()
     with suppress(OSError, ValueError):  # an entry that was cut short is not JSON, and is computed again
-        return json.loads(path.read_bytes())[0]
+        return _remembered(path) if namespace in _remembering else _read(path)
     value = compute()
     with suppress(OSError):  # a read-only home only costs time
         folder.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps([value]))
     return value
+
+
+def remember(*namespaces: str) -> None:
+    """For a server: keep these entries in memory too. Their callers then share each value, and must not change it."""
+    _remembering.update(namespaces)
+
+
+def _read(path: Path) -> Any:
+    return json.loads(path.read_bytes())[0]
+
+
+_remembered = lru_cache(maxsize=500)(_read)
 
 
 @cache

@@ -22,6 +22,7 @@ from mkdocs.theme import Theme
 from mkdocs.utils import nest_paths
 from mkdocs.utils.yaml import yaml_load
 
+from trialbook.cache import remember
 from trialbook.errors import UserError
 from trialbook.site import defaults, frame, layout, overviews, staging
 from trialbook.site.build import Settings, Site
@@ -49,6 +50,8 @@ class TrialbookPlugin(BasePlugin[Options]):
         if dirty:
             raise PluginError("Trialbook cannot build with --dirty: any record or page can change what the others say.")
         self._serving = command == "serve"
+        if self._serving:
+            remember("figures", "vega")
         gc.set_threshold(100_000)  # a build keeps nearly all that it allocates, so frequent collections find nothing
 
     @event_priority(50)  # before Material's search reads its options

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from trialbook.errors import UserError
 from trialbook.figures.charts.kinds import draw
+from trialbook.figures.checks import check_owner
 from trialbook.figures.extraction import extract
 from trialbook.figures.learning_specs import learning_specs
 from trialbook.figures.reading import Reader
@@ -17,6 +18,7 @@ from trialbook.figures.store import (
     Figure,
     read_snapshot,
     read_spec,
+    selections_in,
     snapshot_path,
     spec_names,
     spec_path,
@@ -52,7 +54,11 @@ def take_snapshot(reader: Reader, owner: str) -> Taken:
             raise UserError(f"{spec_path(notebook, owner)}: its snapshot would pass 200 KB. Draw fewer series.")
         taken.figures[owner] = {"parts": parts}
     elif record.kind == "result":
-        for name, spec in result_specs(notebook, record).items():
+        specs = result_specs(notebook, record)
+        wanted = {name: selections(notebook, spec) for name, spec in specs.items()}
+        if earlier and selections_in(earlier) == wanted and not check_owner(notebook, owner):  # the check is cached
+            return Taken(earlier)
+        for name, spec in specs.items():
             taken.figures[name] = {"parts": _parts(reader, owner, spec, earlier.get(name))}
     elif record.upstream or _runs_elsewhere(reader, owner):
         return Taken(earlier)

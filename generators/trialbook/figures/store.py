@@ -144,15 +144,19 @@ def load_figures(notebook: Notebook, owner: str) -> list[Figure]:
     stored, path = read_snapshot(notebook, owner), snapshot_path(notebook, owner)
     if record and record.kind == "run":
         return [Figure(owner, name, entry["spec"], entry["parts"]) for name, entry in stored.items()]
-    taken = {
-        name: {place: part["selection"] for place, part in entry["parts"].items()} for name, entry in stored.items()
-    }
-    if taken == wanted:
+    if selections_in(stored) == wanted:
         return [Figure(owner, name, spec, stored[name]["parts"]) for name, spec in specs.items()]
     if record:
         with suppress(EvidenceAway):
             return [Figure(owner, name, spec, _afresh(notebook, wanted[name])) for name, spec in specs.items()]
     raise BadFile(path, [("selection", "It was taken for other sources or fields than the figure now names.")])
+
+
+def selections_in(stored: dict[str, Json]) -> dict[str, Json]:
+    """What each figure of a snapshot was taken for."""
+    return {
+        name: {place: part["selection"] for place, part in entry["parts"].items()} for name, entry in stored.items()
+    }
 
 
 def _afresh(notebook: Notebook, wanted: dict[str, Json]) -> dict[str, Json]:

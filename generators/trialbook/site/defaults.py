@@ -18,7 +18,13 @@ THEME: dict[str, Any] = {
     "font": False,  # Material would load its fonts from Google
     "icon": {"logo": "material/notebook-check-outline"},
     "favicon": f"{layout.ASSETS}/icon.svg",
-    "features": ["navigation.tabs", "navigation.sections", "navigation.indexes", "content.code.copy"],
+    "features": [
+        "navigation.tabs",
+        "navigation.sections",
+        "navigation.indexes",
+        "navigation.prune",
+        "content.code.copy",
+    ],
     "palette": [
         _palette("light", "default", "material/weather-night", "Switch to the dark theme"),
         _palette("dark", "slate", "material/weather-sunny", "Switch to the light theme"),
