@@ -18,7 +18,7 @@ from trialbook.errors import UserError
 
 @click.command(context_settings=SHOW_DEFAULTS)
 @out_option
-@count_option("--steps", 1697, "In all, over all sittings. The default gives the shipped weights.")
+@count_option("--steps", 11500, "In all, over all sittings. The default gives the shipped weights.")
 @count_option("--games", 256, "To a step.", most=8192)
 @first_seed_option("0x10000000", "The games take consecutive seeds. It also fixes the first weights.")
 @seed_count_option

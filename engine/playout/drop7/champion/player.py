@@ -35,8 +35,8 @@ class Shortlist(NamedTuple):
 class Plan(NamedTuple):
     """Where the search spends its time."""
 
-    two_plies: Shortlist = Shortlist(4, 12_000)  # by one ply's values
-    three_plies: Shortlist = Shortlist(2, 1_500)  # by two plies' values
+    two_plies: Shortlist = Shortlist(7, 40_000)  # by one ply's values
+    three_plies: Shortlist = Shortlist(4, 7_000)  # by two plies' values
     replies: Shortlist = Shortlist(2, 4_000)  # at the second of three plies
     scenarios: int = _FEW  # at the first of three plies
 

@@ -45,7 +45,7 @@ def test_uncut_it_is_two_wide_plies_and_what_a_third_narrow_one_changes():
     assert player.Champion(network, uncut).column_values(positions)[0] == pytest.approx(wide + deep - shallow)
 
 
-def test_it_keeps_one_or_two_legal_columns_whatever_the_orientation_or_batch(champion):
+def test_it_keeps_up_to_four_legal_columns_whatever_the_orientation_or_batch(champion):
     kept = set()
     for positions in random_positions(range(5), every=4):
         values, work = champion.column_values(positions)
@@ -56,7 +56,7 @@ def test_it_keeps_one_or_two_legal_columns_whatever_the_orientation_or_batch(cha
             image = Positions.of(last[:, ::-1], positions.discs[-1], positions.moves_left)
             image_values, image_work = champion.column_values(image)
             assert np.array_equal(image_values[0, ::-1], values[-1]) and image_work[0] == work[-1]
-    assert kept == {1, 2}
+    assert kept == {1, 2, 3, 4}
 
 
 def test_it_finds_the_only_move_that_survives_the_rise(champion):
