@@ -128,7 +128,7 @@ def test_init_keeps_what_is_there(tmp_path):
     (tmp_path / "mkdocs.yml").write_text("site_name: Mine\n")
     for _ in range(2):
         assert "add `trialbook` to its plugins" in trialbook(tmp_path, "init", ".")
-    assert (tmp_path / ".gitignore").read_text() == "*.pt\n/runs/\n/site/\n"
+    assert (tmp_path / ".gitignore").read_text() == "*.pt\n/runs/\n/site/\n.*.partial\n"
     assert (tmp_path / "mkdocs.yml").read_text() == "site_name: Mine\n"
 
 

@@ -26,10 +26,10 @@ def test_a_file_reads_alike_however_it_was_saved(tmp_path, saved):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("0.276587", "nan", "line 2: expected a name and a finite number"),
-        ("0.276587", "0,276587", "line 2: expected a name and a finite number"),
-        ("0.276587", "1e308", "line 2"),
-        ("row_dets", "col_dets", "line 3: col_dets has a weight already"),
+        ("0.276587", "nan", "line 3: expected a name and a finite number"),
+        ("0.276587", "0,276587", "line 3: expected a name and a finite number"),
+        ("0.276587", "1e308", "line 3"),
+        ("row_dets", "col_dets", "line 4: col_dets has a weight already"),
         ("row_dets", "rows", "it lacks row_dets; it has rows"),
         ("row_dets", "\udcff", "not UTF-8"),
     ],
