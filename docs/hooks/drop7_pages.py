@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path, PurePosixPath
+from statistics import mode
 from typing import Any
 
 from trialbook.cache import cached
@@ -30,6 +31,7 @@ class Match:
 
 matches: list[Match] = []
 sizes: dict[str, int] = {}  # of every file that a run recorded, by its hash
+hardware: dict[str, str] = {}  # by a machine's id. Two clones that run at once give one machine two records
 
 
 def on_pre_build(config: Any) -> None:
@@ -42,6 +44,9 @@ def on_pre_build(config: Any) -> None:
     matches[:] = [match for result in counting for match in matches_of(notebook, result)]
     artifacts = (artifact for run in notebook.of_kind("run") for artifact in run.data.get("artifacts", []))
     sizes.update({artifact["sha256"]: artifact["bytes"] for artifact in artifacts if "bytes" in artifact})
+    hardware.update(
+        {each.id: f"{each.data.get('cpu')} {each.data['memoryBytes']}" for each in notebook.of_kind("machine")}
+    )
 
 
 def matches_of(notebook: Notebook, result: Record) -> Iterator[Match]:
@@ -70,17 +75,20 @@ def leaderboard() -> str:
             if summary and (identity not in entries or summary["n"] > entries[identity][0]["n"]):
                 entries[identity] = summary, policy, match
     ranked = sorted(entries.values(), key=lambda entry: -entry[0]["mean"])
+    usual = mode(hardware.get(match.run.data.get("machine", "")) for _, _, match in ranked)
     head = "| Policy | Mean score | Bounds | Games | CPU ms a move | Weights |\n|---|--:|--:|--:|--:|--:|\n"
-    return head + "".join(row(policy, match) for _, policy, match in ranked)
+    return head + "".join(row(policy, match, usual) for _, policy, match in ranked)
 
 
-def row(policy: Json, match: Match) -> str:
+def row(policy: Json, match: Match, usual_hardware: str | None) -> str:
     """Numbers are references, so the build checks them and links each to its source."""
     arm = json.dumps(policy["arm"])
     mean, lower, upper, games = (
         f"{{{{ value {match.result.id} arm.{arm}.score.{key} as ,.0f }}}}" for key in ("mean", "tLower", "tUpper", "n")
     )
     time = f"{{{{ value {match.run.id}/{match.analysis_file} timing.arms.{arm}.cpuMsPerDecision as .3g }}}}"
+    if hardware.get(match.run.data.get("machine", "")) != usual_hardware:
+        time += f"<br><small>[another machine](record:{match.run.id})</small>"
     replay = f"index.html?seed={match.analysis['config']['firstSeed']}&arm={policy['arm']}"
     name = f'<a href="{replay}" title="Replay its first game">{policy["arm"]}</a>'
     name += f"<br><small>{escape(match.result.title.removeprefix('Result: '))}</small>"

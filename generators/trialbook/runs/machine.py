@@ -39,5 +39,8 @@ def _cpu_model() -> str:
     if platform.system() == "Darwin":
         return ask(["sysctl", "-n", "machdep.cpu.brand_string"])
     listing = Path("/proc/cpuinfo")
-    model = re.search(r"^model name\s*: (.+)", listing.read_text(), re.MULTILINE) if listing.is_file() else None
-    return model[1].strip() if model else platform.processor()
+    facts = dict(re.findall(r"^(.+?)\s*: (.+)", listing.read_text(), re.MULTILINE)) if listing.is_file() else {}
+    if facts.keys() >= {"model name", "cpu family", "model"}:
+        # A virtual machine may give every generation of a processor the same name.
+        return f"{facts['model name'].strip()} (family {facts['cpu family']}, model {facts['model']})"
+    return facts.get("model name") or platform.processor()

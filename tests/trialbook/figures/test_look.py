@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.conftest import REPOSITORY
+from tests.trialbook.figures.support import figure_html, study_with, write_spec
 from trialbook.figures.charts.drawing import Axis
 from trialbook.figures.charts.look import HUES, assign_slots
 from trialbook.figures.charts.text import width_of, wrap
@@ -69,3 +70,12 @@ def test_the_gallery_shows_every_kind_beside_its_true_spec():
         assert {"$schema": spec["$schema"]} | json.loads(text) == spec
         kinds.add(spec["kind"])
     assert kinds == set(KINDS)
+
+
+def test_a_scatter_names_an_interval_once_for_all_its_series(lab):
+    _, result = study_with(lab)
+    bounds = {"lo": "score.tLower", "hi": "score.tUpper", "bandName": "the t bounds"}
+    series = {"rows": "arm", "by": "key", "x": "score.median", "y": "score.mean"} | bounds
+    write_spec(lab, "arms", "scatter", {"record": result}, series)
+    lab("snapshot")
+    assert re.sub(r"<script.*?</script>", "", figure_html(lab, "arms")).count("the t bounds") == 1

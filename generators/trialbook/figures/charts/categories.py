@@ -11,6 +11,7 @@ from trialbook.figures.charts.series import (
     draw_markers,
     draw_unplaced,
     draw_zero,
+    interval_keys,
     marked_values,
 )
 from trialbook.figures.charts.text import LINE, fits, width_of, wrap
@@ -111,11 +112,9 @@ def draw_categories(figure: Figure, found: list[Series], drawing: Drawing, arms:
                 x += ((order * _GOLDEN + 0.5) % 1 - 0.5) * breadth * 0.85
             if not draw_unplaced(panel, drawing, colour, point, x):
                 _draw_point(panel, kind, series, colour, point, x, breadth, len(series.points) * 3 // len(names))
-    bands = dict.fromkeys(series.band_name for series in found if series.band_name)
-    drawing.keys += [
-        Key(name, INK if kind in ("bar", "strip") else SOFT if own or lanes > 1 else found[0].colour, "line")
-        for name in bands
-    ]
+    drawing.keys += interval_keys(
+        found, INK if kind in ("bar", "strip") else SOFT if own or lanes > 1 else found[0].colour
+    )
     stated = [series for series in found if series.role == "summary" or kind != "strip"]
     if len(stated) == 1:
         write_values(

@@ -3,7 +3,7 @@
 from itertools import groupby
 
 from trialbook.figures.charts.drawing import WIDTHS, Axis, Drawing, Key, Panel, shown
-from trialbook.figures.charts.look import DASHES, INK
+from trialbook.figures.charts.look import DASHES, INK, SOFT
 from trialbook.figures.charts.series import (
     BAND_OPACITY,
     Series,
@@ -13,6 +13,7 @@ from trialbook.figures.charts.series import (
     draw_markers,
     draw_unplaced,
     draw_zero,
+    interval_keys,
     marked_values,
 )
 from trialbook.figures.store import Figure
@@ -36,6 +37,9 @@ def draw_points(figure: Figure, found: list[Series], drawing: Drawing) -> None:
             _line(panel, drawing, series)
         else:
             _dots(panel, drawing, series, count)
+    if figure.spec["kind"] != "line":
+        dotted = [series for series in found if series.role != "control"]
+        drawing.keys += interval_keys(dotted, SOFT if len(dotted) != 1 else dotted[0].colour)
     if len(found) == 1 and not found[0].band_name and "name" not in figure.spec["series"][0]:
         del drawing.keys[0]
     draw_markers(figure, panel, drawing)
@@ -74,8 +78,6 @@ def _band(panel: Panel, drawing: Drawing, series: Series) -> None:
 
 def _dots(panel: Panel, drawing: Drawing, series: Series, count: int) -> None:
     drawing.keys.append(Key(series.name, series.colour, series.shape))
-    if series.band_name:
-        drawing.keys.append(Key(series.band_name, series.colour, "line"))
     style = panel.style(series.colour, shape=series.shape, **dot_look(count))
     for point in series.points:
         if point["y"] is not None and not draw_unplaced(panel, drawing, series.colour, point, point["x"]):

@@ -86,6 +86,11 @@ def tabulated(figure: Figure, found: list[Series]) -> Drawing:
     return drawing
 
 
+def interval_keys(found: list[Series], colour: str) -> list[Key]:
+    """Each kind of interval once, however many series have it."""
+    return [Key(name, colour, "line") for name in dict.fromkeys(series.band_name for series in found) if name]
+
+
 def marked_values(figure: Figure, axis: str) -> list[float | None]:
     markers = enumerate(figure.spec.get("markers", []))
     parts = (figure.parts[f"markers[{index}]"] for index, marker in markers if marker.get("axis", "y") == axis)
