@@ -181,6 +181,18 @@ def where(typing: Any, mask: Vector, chosen: Any, other: Any) -> Any:
 
 
 @intrinsic
+def branchless(typing: Any, condition: Any, chosen: Any, other: Any) -> Any:
+    """`where` for plain integers. LLVM would turn a plain conditional into a jump, which is slow if hard to predict."""
+
+    def emit(code: _Emitter, *operands: ir.Value) -> ir.Value:
+        choice = code.select(*operands)
+        choice.set_metadata("unpredictable", code.module.add_metadata([]))
+        return choice
+
+    return _lowered(types.int64(types.boolean, types.int64, types.int64), emit)
+
+
+@intrinsic
 def multiply_add(typing: Any, left: Any, right: Any, addend: Vector) -> Any:
     """`left * right + addend`, rounded once on every machine."""
 
@@ -373,8 +385,9 @@ def append(typing: Any, memory: Any, index: Any, vector: Vector, mask: Vector) -
 
     def emit(code: _Emitter, start: ir.Value, at: ir.Value, lanes: ir.Value, chosen: ir.Value) -> None:
         target, features = code.address(start, memory, at, _INT64), code.context.codegen().magic_tuple()[2].split(",")
-        if "+avx512f" in features:
-            code.intrinsic(f"llvm.masked.compressstore.{vector.suffix}", ir.VoidType(), lanes, target, chosen)
+        if "+avx512f" in features and vector.count == 8:  # compressing straight into memory is slower on AMD
+            packed = code.intrinsic("llvm.x86.avx512.mask.compress.v8i64", lanes.type, lanes, lanes, chosen)
+            code.store(packed, code.bitcast(target, lanes.type.as_pointer()), align=1)
         elif "+avx2" in features:
             _append_by_permuting(code, target, lanes, chosen)
         else:  # LLVM's own fallback branches on every lane

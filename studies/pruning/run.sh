@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# The commands that made this study's records, and those that its open experiments wait for. From the repository's
-# root, in the order below, with a commit after each `register`. It needs the result of `studies/linear/run.sh cem`.
+# The commands that made this study's records. From the repository's root, in the order below, with a commit after each
+# `register`. It needs the result of `studies/linear/run.sh cem`.
 study=studies/pruning filing=(--approach priors-and-pruning --tag drop7)
 source studies/linear/common.sh
 
@@ -63,13 +63,6 @@ conclude-on-panel)
         --limitation "Work is counted as if there were no cache, so it is not time."
     ;;
 
-note-costs)
-    timed="on one core of an AMD EPYC with AVX2, by python -m benchmarks.linear --prices"
-    trialbook note pruning-in-1 "Not run, for lack of CPU. It should take about 9 CPU-hours: 1,024 games of some 113 moves, at 22, 181 and 86 ms a decision for fair-d4s7p33, fair-d5s7p222 and fair-d4s7. Those are means over 14 positions $timed. To run and conclude it: studies/pruning/run.sh in-play"
-    trialbook note the-refitted-leaf-in "Not run, for lack of CPU. It should take about 80 CPU-minutes: 256 games of some 94 and 116 moves, at 86 ms a decision. That is a mean over 14 positions $timed. To run and conclude it: studies/pruning/run.sh refit-leaf"
-    trialbook note the-fifth-ply-on "Not run, for lack of CPU. It should take about 6 CPU-minutes: 128 roots at 2,350 ms for fair-d5s7 and 181 ms for fair-d5s7p222. Those are means over 4 and 14 positions $timed. A checkout without the panel first needs 8 more for studies/pruning/run.sh remake-panel. To run and conclude it: studies/pruning/run.sh fifth-ply"
-    ;;
-
 fifth-ply)
     trialbook run the-fifth-ply-on -- playout drop7 rank $panel pruned-d5:fair-d5s7p222 fair-d4s7 --against fair-d5s7 \
         --every 16 --roots 128 --out {out}/rank
@@ -84,15 +77,18 @@ register-fifth-ply-in-play)
         --title "Depth 4 on 256 published seeds" --description "The rows of the refitted leaf's test, so that fair-d4s7 need not play them again."
     preregister "The fifth ply in play" fifth-ply-in-play.json a-pruned-fifth-ply --tag replication
     ;;
-fifth-ply-in-play) # about 45 CPU-minutes
+# On record the first run was lost with its machine, and this ran with --again.
+fifth-ply-in-play)
     # shellcheck disable=SC2016
-    trialbook run the-fifth-ply-in -- sh -ec '
+    trialbook run the-fifth-ply-in "${@:2}" -- sh -ec '
         playout drop7 play fair-d5s7p222
         grep fair-d4s7 "$TRIALBOOK_DATASET" | head -128 >"$TRIALBOOK_OUT/earlier-games.jsonl"'
-    trialbook conclude the-fifth-ply-in --limitation "It is a replication on 128 seeds that were already read, which resolve only large differences."
+    ;;
+conclude-fifth-ply-in-play)
+    trialbook conclude the-fifth-ply-in "${@:2}" --limitation "It is a replication on 128 seeds that were already read, which resolve only large differences."
     ;;
 
-# Eight times, with a commit after each. One takes about 27 CPU-minutes.
+# Eight times, with a commit after each. One takes about 10 CPU-minutes with AVX-512.
 in-play) trialbook run pruning-in-1 -- playout drop7 play fair-d4s7p33 fair-d4s7 ;;
 conclude-in-play) trialbook conclude pruning-in-1 --limitation "It tries one prior and one leaf." ;;
 *) echo "unknown step: $1" >&2 && exit 2 ;;

@@ -77,6 +77,11 @@ def test_bits_and_memory():
     assert (out == [np.bitwise_count(values), values.byteswap()[order], values ^ 1 << 63]).all()
 
 
+def test_branchless_chooses():
+    choose = njit(lambda number: lanes.branchless(number < 3, number, -1))
+    assert [choose(number) for number in (-(2**40), 2, 3)] == [-(2**40), 2, -1]
+
+
 def test_append_under_every_mask():
     @njit
     def run(values, chosen, out):

@@ -29,6 +29,7 @@ from playout.lanes import (
     Lanes,
     Pointer,
     Vector,
+    branchless,
     gather,
     items,
     lane_numbers,
@@ -248,7 +249,8 @@ def _find_children(
     """Sets `found` to the child of each outcome, where it does not yet say _DEAD. Returns the new number of children.
 
     An entry of the table is a child under the top bits of its hash. It only suggests a twin, which is then compared,
-    so what earlier batches left there can do no harm. Nothing branches, because twins come unpredictably.
+    so what earlier batches left there can do no harm. Twins come unpredictably, so nothing branches on them, and
+    fetching one does not wait for `known`.
     """
     for index in range(count):
         prefetch(table, hashes[index] & table_size - 1)
@@ -256,13 +258,13 @@ def _find_children(
         code, board = signed(hashes[index]), outcome_board(queue, index)
         entry = pointer(table, code & table_size - 1)
         twin = entry[0] ^ code & ~_CHILD_MASK
-        twin *= twin < known  # a different hash leaves a number that is too large
+        twin = branchless(twin <= _CHILD_MASK, twin, 0)  # a different hash leaves a number that is too large
         old, new = pointer(children, 4 * twin), pointer(children, 4 * known)
         unlike = old[0] ^ board[0] | old[1] ^ board[1] | old[2] ^ board[2] | old[3] ^ board[3]
-        is_new = (unlike != 0) | (twin < _FIRST)
+        is_new = (unlike != 0) | (twin < _FIRST) | (twin >= known)
         new[0], new[1], new[2], new[3] = board
         wanted[known] = 0
-        child = known if is_new else twin
+        child = branchless(is_new, known, twin)
         entry[0] = code & ~_CHILD_MASK | child
         if found[index] != _DEAD:
             found[index] = child
