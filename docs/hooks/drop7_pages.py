@@ -27,11 +27,11 @@ class Match:
     rows: Path
     analysis_file: str
     analysis: Json
+    hardware: str
 
 
 matches: list[Match] = []
 sizes: dict[str, int] = {}  # of every file that a run recorded, by its hash
-hardware: dict[str, str] = {}  # by a machine's id. Two clones that run at once give one machine two records
 
 
 def on_pre_build(config: Any) -> None:
@@ -44,9 +44,6 @@ def on_pre_build(config: Any) -> None:
     matches[:] = [match for result in counting for match in matches_of(notebook, result)]
     artifacts = (artifact for run in notebook.of_kind("run") for artifact in run.data.get("artifacts", []))
     sizes.update({artifact["sha256"]: artifact["bytes"] for artifact in artifacts if "bytes" in artifact})
-    hardware.update(
-        {each.id: f"{each.data.get('cpu')} {each.data['memoryBytes']}" for each in notebook.of_kind("machine")}
-    )
 
 
 def matches_of(notebook: Notebook, result: Record) -> Iterator[Match]:
@@ -57,7 +54,13 @@ def matches_of(notebook: Notebook, result: Record) -> Iterator[Match]:
             analysis = read_json(folder / name) if (folder / name).is_file() else {}
             played = (analysis.get("format"), analysis.get("game")) == ("playout-games-v1", "drop7")
             if played and analysis["rowsSha256"] == artifact["sha256"] and analysis["rulesVersion"] == 1:
-                yield Match(result, run, folder / artifact["path"], name, analysis)
+                yield Match(result, run, folder / artifact["path"], name, analysis, hardware_of(notebook, run))
+
+
+def hardware_of(notebook: Notebook, run: Record) -> str:
+    """Not the profile's id: two clones that run at once give one machine two records."""
+    profile = notebook.find(run.data["machine"]).data if "machine" in run.data else {}
+    return f"{profile.get('cpu')} {profile.get('memoryBytes')}"
 
 
 def on_page_markdown(markdown: str, **_: Any) -> str:
@@ -75,19 +78,19 @@ def leaderboard() -> str:
             if summary and (identity not in entries or summary["n"] > entries[identity][0]["n"]):
                 entries[identity] = summary, policy, match
     ranked = sorted(entries.values(), key=lambda entry: -entry[0]["mean"])
-    usual = mode(hardware.get(match.run.data.get("machine", "")) for _, _, match in ranked)
+    usual = mode(match.hardware for _, _, match in ranked)
     head = "| Policy | Mean score | Bounds | Games | CPU ms a move | Weights |\n|---|--:|--:|--:|--:|--:|\n"
     return head + "".join(row(policy, match, usual) for _, policy, match in ranked)
 
 
-def row(policy: Json, match: Match, usual_hardware: str | None) -> str:
+def row(policy: Json, match: Match, usual_hardware: str) -> str:
     """Numbers are references, so the build checks them and links each to its source."""
     arm = json.dumps(policy["arm"])
     mean, lower, upper, games = (
         f"{{{{ value {match.result.id} arm.{arm}.score.{key} as ,.0f }}}}" for key in ("mean", "tLower", "tUpper", "n")
     )
     time = f"{{{{ value {match.run.id}/{match.analysis_file} timing.arms.{arm}.cpuMsPerDecision as .3g }}}}"
-    if hardware.get(match.run.data.get("machine", "")) != usual_hardware:
+    if match.hardware != usual_hardware:
         time += f"<br><small>[another machine](record:{match.run.id})</small>"
     replay = f"index.html?seed={match.analysis['config']['firstSeed']}&arm={policy['arm']}"
     name = f'<a href="{replay}" title="Replay its first game">{policy["arm"]}</a>'

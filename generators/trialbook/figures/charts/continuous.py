@@ -32,14 +32,14 @@ def draw_points(figure: Figure, found: list[Series], drawing: Drawing) -> None:
     panel = _panel(figure, found)
     draw_zero(panel)
     count = sum(len(series.points) for series in found if series.role != "control")
+    dotted = []
     for series in found:
         if figure.spec["kind"] == "line" or series.role == "control":
             _line(panel, drawing, series)
         else:
             _dots(panel, drawing, series, count)
-    if figure.spec["kind"] != "line":
-        dotted = [series for series in found if series.role != "control"]
-        drawing.keys += interval_keys(dotted, SOFT if len(dotted) != 1 else dotted[0].colour)
+            dotted.append(series)
+    drawing.keys += interval_keys(dotted, dotted[0].colour if len(dotted) == 1 else SOFT)
     if len(found) == 1 and not found[0].band_name and "name" not in figure.spec["series"][0]:
         del drawing.keys[0]
     draw_markers(figure, panel, drawing)
